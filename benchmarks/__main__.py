@@ -46,9 +46,10 @@ def main() -> int:
             for row in import_module(f"{__package__}.{part}").measure(Path(folder)):
                 rows.append(row)
                 print(line(row), flush=True)
-        if part == "generation" and arguments.chart:
-            times = [(row.case.replace("`", ""), float(row.measured.split()[0])) for row in rows if not row.at_most]
-            arguments.chart.write_text(chart(times), encoding="utf-8")
+            # Before the folder is removed, which takes minutes on some disks.
+            if part == "generation" and arguments.chart:
+                times = [(row.case.replace("`", ""), float(row.measured.split()[0])) for row in rows if not row.at_most]
+                arguments.chart.write_text(chart(times), encoding="utf-8")
     return 0
 
 

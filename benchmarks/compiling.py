@@ -22,6 +22,7 @@ from opforge.compile import toolchain
 from opforge.compile.choice import ATEN_FLAGS, FLAGS
 from opforge.parallel import cores
 
+from . import calls
 from .generation import Row, run
 
 YAML = "aten/native/native_functions.yaml"
@@ -45,7 +46,6 @@ EDITS = {
     "A new argument for a function": (SCHEMA, f"{SCHEMA}, bool exact=False"),
     "A new Tensor method": ("- func: nonzero(", NEW.format("novel_method", "function, method")),
 }
-CALLS = ("`add` of one element", "`is_set_to`", "`add`, boxed")
 
 
 def check_out(folder: Path) -> Path:
@@ -106,16 +106,6 @@ class Theirs:
     def compile(self) -> float:
         return run([*self.ninja], self.folder).seconds
 
-    def call_times(self, *libraries: Path) -> list[list[float]]:
-        """For each library, the nanoseconds of each of CALLS."""
-        source, program = Path(__file__).with_name("calls.cpp").absolute(), self.folder / "calls"
-        run([*self.compiler, source, "-o", program, *self.libraries, "-ldl"], self.folder)
-        rounds: dict[Path, list[list[float]]] = {library: [] for library in libraries}
-        for library in libraries * 7:
-            printed = subprocess.run([program, library], capture_output=True, check=True).stdout
-            rounds[library].append([float(line) for line in printed.split()])
-        return [[min(times) for times in zip(*found, strict=True)] for found in rounds.values()]
-
 
 def measure(folder: Path) -> Iterator[Row]:
     folder = folder.absolute()
@@ -128,12 +118,9 @@ def measure(folder: Path) -> Iterator[Row]:
     other, (cold, files) = generating + theirs.compile(), ours(mine)
     yield Row("Cold build of the CPU key, of torchgen's", shown(cold, files, other), cold / other, 1, True)
 
-    times = theirs.call_times(mine / "library.so", theirs.folder / "library.so")
-    for call, own, other in zip(CALLS, *times, strict=True):
-        # Two runs of one library differ by a few percent.
-        yield Row(
-            f"One call of {call}, of torchgen's", f"{own:.0f} ns; torchgen {other:.0f} ns", own / other, 1.05, True
-        )
+    programs = calls.Programs(theirs.folder, theirs.compiler, theirs.libraries)
+    sources = theirs.folder.glob("out/ATen/RegisterCPU_*.cpp")
+    yield from calls.measure(programs, sources, mine / "library.so", theirs.folder / "library.so")
 
     elsewhere = check_out(folder / "another" / "checkout")
     shutil.copytree(mine / "cache", elsewhere / "cache", copy_function=shutil.copyfile)

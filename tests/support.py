@@ -61,6 +61,14 @@ def generate(*arguments):
     return result.json
 
 
+def in_torch(library, code):
+    """What `code` prints, in a new process that has loaded the library."""
+    program = f"import torch\ntorch.ops.load_library({str(library)!r})\n{textwrap.dedent(code)}"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
+
+
 def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(textwrap.dedent(text), encoding="utf-8")

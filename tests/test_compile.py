@@ -6,10 +6,9 @@ import re
 import shutil
 import subprocess
 import sys
-import textwrap
 
 import pytest
-from support import NATIVE_FUNCTIONS, ROOT, edit, make_aten, needs, opforge, spawn, write
+from support import NATIVE_FUNCTIONS, ROOT, edit, in_torch, make_aten, needs, opforge, spawn, write
 
 from opforge.compile import toolchain
 from opforge.compile.choice import Choice
@@ -58,14 +57,6 @@ class Checkout:
 
     def name_kernel(self, name):
         edit(self.yaml, "    CPU: flip\n", f"    CPU: {name}\n")
-
-
-def in_torch(library, code):
-    """What `code` prints, in a new process that has loaded the library."""
-    program = f"import torch\ntorch.ops.load_library({str(library)!r})\n{textwrap.dedent(code)}"
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.splitlines()
 
 
 @pytest.fixture(scope="module")
@@ -149,7 +140,7 @@ def test_opinfo_samples_give_the_stock_results_from_our_kernels(checkout, monkey
     assert report["differences"] == []
     assert set(report["active kernels"]) == set(KEYS.split(",")) and report["active kernels"]["CPU"] > 1000
     assert all(any(name.split(":")[1] in note for note in notes) for name in report["left to stock"])
-    assert min(report["cases"][kind] for kind in ("functional", "in-place", "out=", "meta")) > 100
+    assert min(report["cases"][kind] for kind in ("functional", "in-place", "out=", "meta", "boxed")) > 100
 
 
 def test_an_overlay_adds_an_operator_and_changes_a_kernel(tmp_path, monkeypatch):

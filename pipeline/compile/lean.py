@@ -80,12 +80,11 @@ class Lean:
     def shared(self) -> Unit:
         """Call it last: it serves the units that were asked for."""
         support = _INCLUDE.sub("", (self.out / SUPPORT).read_text("utf-8"))
-        extern = 'extern template struct opforge::Output<>;\n\n#include "lean.h"\n'
+        extern = 'extern template struct opforge::Fit<>;\n\n#include "lean.h"\n'
         for name, text in {
             "support.h": f"{template('tensor.h')}{_DECLARATIONS}\n{support}\n{extern}",
-            "conversions.h": "".join(f"&{name}::conversion,\n" for name in sorted(self._conversions)),
-            "lean.h": template("lean.h"),
-            "shared.cpp": template("shared.cpp"),
+            "types.h": "".join(f"&{name}::type,\n" for name in sorted(self._conversions)),
+            **{name: template(name) for name in ("lean.h", "boxing.h", "conversions.h", "shared.cpp")},
         }.items():
             write_if_changed(self.folder / name, text)
         return Unit(self.folder / "shared.cpp", takes_prelude=False, stock_headers=True)

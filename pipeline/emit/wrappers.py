@@ -86,7 +86,7 @@ def structured_wrapper(
     outs, precomputed = group.out.schema.outs, group.out.precomputed
     results = {out.name: f"kernel_.outputs[{n}].get()" for n, out in enumerate(outs)}
     given = [] if schema.kind == "functional" else [out.name for out in schema.outs] or ["self"]
-    ends = [f"kernel_.outputs[{n}].{'finish' if given else 'release'}()" for n in range(len(outs))]
+    ends = [f"kernel_.outputs[{n}].finish()" for n in range(len(outs))]
     compute = ""
     if through_out or key.name == NON_FUNCTIONAL:
         compute = context.call(group.out, signature, results)

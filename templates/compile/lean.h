@@ -1,73 +1,53 @@
 // Registers what torch/library.h would, without its cost in each file.
 //
 // For each kernel, TORCH_FN makes a functor class, a schema builder, and a boxed entry point with every conversion
-// inlined. Here a kernel costs only its unboxed entry point, which is the same as TORCH_FN's. The rest is a table of
-// its types, which shared.cpp reads to infer the schema and to serve boxed calls.
-#include <ATen/core/Tensor.h>
-
-#include <tuple>
-#include <type_traits>
+// inlined. Here a kernel costs two small entry points. shared.cpp infers its schema from a table of its types.
 #include <typeinfo>
-#include <utility>
+
+#include "boxing.h"
 
 namespace c10 {
 struct OperatorKernel;
-}
+class OperatorHandle;
+} // namespace c10
 
 // Hidden, or two libraries in one process would share their tables.
 #pragma GCC visibility push(hidden)
 namespace opforge::lean {
 
-struct Conversion;
-struct BoxedCall;
+struct Type;
 struct Library;
 
 // shared.cpp defines these for each type in use.
 template <typename T>
 struct Argument {
-  static const Conversion conversion;
+  static const Type type;
 };
 
 template <typename T>
 struct Result {
-  static const Conversion conversion;
+  static const Type type;
 };
 
-void finish(BoxedCall& call, const void* const* results);
-
 struct Signature {
-  void (*invoke)(void* unboxed, BoxedCall& call, void* const* arguments);
   const std::type_info* function;
   // Each list ends with a null.
-  const Conversion* const* arguments;
-  const Conversion* const* results;
+  const Type* const* arguments;
+  const Type* const* results;
 };
 
 struct Kernel {
   void* unboxed;
+  void* boxed;
   const Signature* signature;
 };
 
 template <typename R>
-struct Results {
-  static constexpr const Conversion* list[] = {&Result<R>::conversion, nullptr};
-};
-
+constexpr const Type* result_types[] = {&Result<R>::type, nullptr};
 template <>
-struct Results<void> {
-  static constexpr const Conversion* list[] = {nullptr};
-};
-
+inline constexpr const Type* result_types<void>[] = {nullptr};
 template <typename... R>
-struct Results<std::tuple<R...>> {
-  static constexpr const Conversion* list[] = {&Result<R>::conversion..., nullptr};
-
-  template <std::size_t... I>
-  static void finish(BoxedCall& call, std::tuple<R...>& tuple, std::index_sequence<I...>) {
-    const void* const results[] = {&std::get<I>(tuple)...};
-    lean::finish(call, results);
-  }
-};
+constexpr const Type* result_types<std::tuple<R...>>[] = {&Result<R>::type..., nullptr};
 
 template <typename Function, typename Indices>
 struct Entries;
@@ -79,28 +59,35 @@ struct Entries<R(A...), std::index_sequence<I...>> {
     return Wrapper(static_cast<A&&>(arguments)...);
   }
 
-  static void invoke(void* entry, BoxedCall& call, [[maybe_unused]] void* const* arguments) {
-    auto* kernel = reinterpret_cast<R (*)(c10::OperatorKernel*, c10::DispatchKeySet, A...)>(entry);
+  template <R (*Wrapper)(A...)>
+  static void boxed(c10::OperatorKernel*, const c10::OperatorHandle&, c10::DispatchKeySet, Stack* stack) {
+    [[maybe_unused]] Value* const arguments = std::to_address(stack->end()) - sizeof...(A);
     if constexpr (std::is_void_v<R>) {
-      kernel(nullptr, {}, static_cast<A&&>(*static_cast<std::remove_reference_t<A>*>(arguments[I]))...);
-      finish(call, nullptr);
+      Wrapper(unbox<std::remove_cvref_t<A>>(arguments[I])...);
+      drop(*stack, sizeof...(A));
     } else {
-      R result = kernel(nullptr, {}, static_cast<A&&>(*static_cast<std::remove_reference_t<A>*>(arguments[I]))...);
-      if constexpr (requires { std::tuple_size<R>::value; }) {
-        Results<R>::finish(call, result, std::make_index_sequence<std::tuple_size_v<R>>());
-      } else {
-        const void* const results[] = {&result};
-        finish(call, results);
-      }
+      Results<R>::put(*stack, sizeof...(A), Wrapper(unbox<std::remove_cvref_t<A>>(arguments[I])...));
     }
   }
 
-  static constexpr const Conversion* list[] = {&Argument<std::remove_cvref_t<A>>::conversion..., nullptr};
-  static constexpr Signature signature = {&invoke, &typeid(R(A...)), list, Results<R>::list};
+  static constexpr const Type* argument_types[] = {&Argument<std::remove_cvref_t<A>>::type..., nullptr};
+  static constexpr Signature signature = {&typeid(R(A...)), argument_types, result_types<R>};
 };
 
 template <typename R, typename... A>
 Entries<R(A...), std::index_sequence_for<A...>> entries_of(R (*)(A...));
+
+// The usual case in line, and the message of the other compiled once.
+at::IntArrayRef refuse_symbols(c10::SymIntArrayRef values, const char* file, int64_t line);
+
+inline at::IntArrayRef concrete(c10::SymIntArrayRef values, const char* file, int64_t line) {
+  for (const c10::SymInt& value : values) {
+    if (C10_UNLIKELY(value.is_heap_allocated())) {
+      return refuse_symbols(values, file, line);
+    }
+  }
+  return c10::asIntArrayRefUnchecked(values);
+}
 
 // What the body of a TORCH_LIBRARY_IMPL knows as `m`.
 class Registrar {
@@ -118,6 +105,9 @@ class Registrar {
 
 #ifndef TORCH_LIBRARY_IMPL
 
+#undef C10_AS_INTARRAYREF_SLOW
+#define C10_AS_INTARRAYREF_SLOW(values) ::opforge::lean::concrete(values, __FILE__, __LINE__)
+
 #define TORCH_LIBRARY_IMPL(space, key, m)                                                          \
   static void C10_CONCATENATE(register_, __LINE__)(::opforge::lean::Registrar&);                   \
   static ::opforge::lean::Registrar C10_CONCATENATE(registrar_, __LINE__)(                         \
@@ -127,6 +117,7 @@ class Registrar {
 #define OPFORGE_FN(wrapper)                                                                       \
   ::opforge::lean::Kernel {                                                                       \
     reinterpret_cast<void*>(&decltype(::opforge::lean::entries_of(&wrapper))::unboxed<&wrapper>), \
+    reinterpret_cast<void*>(&decltype(::opforge::lean::entries_of(&wrapper))::boxed<&wrapper>),   \
     &decltype(::opforge::lean::entries_of(&wrapper))::signature                                   \
   }
 

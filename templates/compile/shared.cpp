@@ -3,142 +3,64 @@
 
 #include <cstring>
 
+#include "conversions.h"
 #include "lean.h"
 
-template struct opforge::Output<>;
+template struct opforge::Fit<>;
 
 #pragma GCC visibility push(hidden)
 namespace opforge::lean {
 
-// One argument of a boxed call, and whatever owns its contents.
-struct Slot {
-  alignas(std::max_align_t) char bytes[96];
-  void (*destroy)(void*);
-};
-
-struct Conversion {
-  c10::detail::infer_schema::ArgumentDef type;
+struct Type {
+  c10::detail::infer_schema::ArgumentDef definition;
   bool is_symint;
-  void* (*unbox)(c10::IValue& boxed, Slot& slot);
-  c10::IValue (*box)(const void* result);
+  // Never read. It is here so that the type's conversions are compiled.
+  const void* conversions;
 };
 
 template <typename T>
-using Unboxing = c10::impl::ivalue_to_arg<T, false>;
-
-// An argument such as IntArrayRef is a view of what unboxing gives.
-template <typename T, typename Owner = decltype(Unboxing<T>::call(std::declval<c10::IValue&>()))>
-struct Unboxed {
-  explicit Unboxed(c10::IValue& boxed) : owner(Unboxing<T>::call(boxed)), value(std::move(owner)) {}
-
-  Owner owner;
-  T value;
-};
-
-template <typename T>
-struct Unboxed<T, T> {
-  explicit Unboxed(c10::IValue& boxed) : value(Unboxing<T>::call(boxed)) {}
-
-  T value;
-};
-
-template <typename T>
-void* unbox(c10::IValue& boxed, Slot& slot) {
-  if constexpr (std::is_same_v<T, at::Tensor>) {
-    return &boxed.toTensor();
+constexpr auto unboxing = [] {
+  if constexpr (is_view<T>) {
+    return std::pair(&fill<T>, &empty<T>);
   } else {
-    static_assert(sizeof(Unboxed<T>) <= sizeof(slot.bytes));
-    auto* unboxed = new (slot.bytes) Unboxed<T>(boxed);
-    if constexpr (!std::is_trivially_destructible_v<Unboxed<T>>) {
-      slot.destroy = [](void* bytes) { static_cast<Unboxed<T>*>(bytes)->~Unboxed(); };
-    }
-    return &unboxed->value;
+    return &convert<T>;
   }
-}
-
-// A value is moved, and a reference is copied.
-template <typename T>
-c10::IValue box(const void* result) {
-  return c10::IValue(std::forward<T>(*static_cast<std::remove_cvref_t<T>*>(const_cast<void*>(result))));
-}
+}();
 
 template <typename T>
-constexpr c10::detail::infer_schema::ArgumentDef type_of{&c10::getTypePtrCopy<T>, &c10::getFakeTypePtrCopy<T>};
+constexpr auto boxing = std::pair(&box<T>, &replace<T>);
 
 template <typename T>
-const Conversion Argument<T>::conversion = {type_of<T>, c10::has_symint<T>::value, &unbox<T>, nullptr};
+constexpr c10::detail::infer_schema::ArgumentDef definition_of{&c10::getTypePtrCopy<T>, &c10::getFakeTypePtrCopy<T>};
 
 template <typename T>
-const Conversion Result<T>::conversion = {type_of<std::remove_cvref_t<T>>, false, nullptr, &box<T>};
+const Type Argument<T>::type = {definition_of<T>, c10::has_symint<T>::value, &unboxing<T>};
 
-extern const Conversion* const conversions[] = {
-#include "conversions.h"
+template <typename T>
+const Type Result<T>::type = {definition_of<std::remove_cvref_t<T>>, false, &boxing<T>};
+
+extern const Type* const types[] = {
+#include "types.h"
 };
 
 struct Functor final : c10::OperatorKernel {
-  explicit Functor(Kernel kernel) : unboxed(kernel.unboxed), signature(*kernel.signature) {
-    for (auto argument = signature.arguments; *argument; ++argument) {
-      arguments.push_back((*argument)->type);
+  explicit Functor(Kernel kernel) : kernel(kernel) {
+    for (auto argument = kernel.signature->arguments; *argument; ++argument) {
+      arguments.push_back((*argument)->definition);
       has_symint |= (*argument)->is_symint;
     }
-    for (auto result = signature.results; *result; ++result) {
-      results.push_back((*result)->type);
+    for (auto result = kernel.signature->results; *result; ++result) {
+      results.push_back((*result)->definition);
     }
   }
 
-  void* unboxed;
-  Signature signature;
+  Kernel kernel;
   std::vector<c10::detail::infer_schema::ArgumentDef> arguments, results;
   bool has_symint = false;
 };
 
-struct BoxedCall {
-  ~BoxedCall() {
-    while (filled--) {
-      if (slots[filled].destroy) {
-        slots[filled].destroy(slots[filled].bytes);
-      }
-    }
-  }
-
-  const Functor& functor;
-  c10::Stack& stack;
-  Slot* slots;
-  std::size_t filled = 0;
-};
-
-void call_boxed(c10::OperatorKernel* kernel, const c10::OperatorHandle&, c10::DispatchKeySet, c10::Stack* stack) {
-  const auto& functor = *static_cast<Functor*>(kernel);
-  const std::size_t count = functor.arguments.size();
-  auto* arguments = static_cast<void**>(__builtin_alloca(count * sizeof(void*)));
-  BoxedCall call{functor, *stack, static_cast<Slot*>(__builtin_alloca(count * sizeof(Slot)))};
-  c10::IValue* boxed = stack->data() + (stack->size() - count);
-  for (std::size_t n = 0; n < count; call.filled = ++n) {
-    call.slots[n].destroy = nullptr;
-    const Conversion* conversion = functor.signature.arguments[n];
-    const bool is_tensor = conversion == &Argument<at::Tensor>::conversion;
-    arguments[n] = is_tensor ? &boxed[n].toTensor() : conversion->unbox(boxed[n], call.slots[n]);
-  }
-  functor.signature.invoke(functor.unboxed, call, arguments);
-}
-
-// Results may refer to arguments, so they are boxed before those are dropped.
-void finish(BoxedCall& call, const void* const* results) {
-  const auto* conversions = call.functor.signature.results;
-  if (call.functor.results.size() == 1) {
-    c10::IValue result = conversions[0]->box(results[0]);
-    torch::jit::drop(call.stack, call.filled);
-    call.stack.push_back(std::move(result));
-    return;
-  }
-  c10::SmallVector<c10::IValue, 4> boxed;
-  for (std::size_t n = 0; conversions[n]; ++n) {
-    boxed.push_back(conversions[n]->box(results[n]));
-  }
-  torch::jit::drop(call.stack, call.filled);
-  for (c10::IValue& result : boxed) {
-    call.stack.push_back(std::move(result));
-  }
+at::IntArrayRef refuse_symbols(c10::SymIntArrayRef values, const char* file, int64_t line) {
+  return c10::asIntArrayRefSlow(values, file, line);
 }
 
 // CppSignature::make takes no argument.
@@ -165,9 +87,10 @@ c10::impl::CppSignature c10::impl::CppSignature::make<Kernel>() {
 template <>
 c10::KernelFunction c10::KernelFunction::makeFromUnboxedFunctor<false, Functor>(std::unique_ptr<OperatorKernel> kernel) {
   const auto& functor = static_cast<Functor&>(*kernel);
-  void* const plain = functor.has_symint ? nullptr : functor.unboxed;
-  void* const symbolic = functor.has_symint ? functor.unboxed : nullptr;
-  return KernelFunction(std::move(kernel), &opforge::lean::call_boxed, plain, symbolic);
+  void* const plain = functor.has_symint ? nullptr : functor.kernel.unboxed;
+  void* const symbolic = functor.has_symint ? functor.kernel.unboxed : nullptr;
+  auto* const boxed = reinterpret_cast<InternalBoxedKernelFunction*>(functor.kernel.boxed);
+  return KernelFunction(std::move(kernel), boxed, plain, symbolic);
 }
 
 template <>

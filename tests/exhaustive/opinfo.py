@@ -3,7 +3,8 @@
     python tests/exhaustive/opinfo.py                  build the six keys, and run every operator
     python tests/exhaustive/opinfo.py --library FILE --out DIR --every 10
 
-Each sample runs as a function, in place, with `out=` and on meta tensors, and so does each of OpInfo's error inputs.
+Each sample runs as a function, in place, with `out=` and on meta tensors, and each of OpInfo's error inputs runs too.
+All of it runs once more with boxed calls, which enter a kernel by another way.
 Values must be equal bit for bit, as must sizes, strides and dtypes, and the type and text of an error.
 """
 
@@ -63,40 +64,56 @@ def copy(tensor):
     return tensor.clone()
 
 
-def same(tensor):
-    return tensor
+def same(value):
+    return value
 
 
 def to_meta(tensor):
     return tensor.to("meta")
 
 
-def outcomes(info):
+def outcomes(info, wrap):
+    function = wrap(info.op)
     supported = info.supported_dtypes("cpu")
     dtypes = [dtype for dtype in (torch.float32, torch.int64) if dtype in supported] or sorted(supported, key=str)[:1]
     values = not UNSETTLED.search(info.name)
     for dtype in dtypes:
         torch.manual_seed(0)
         for n, sample in enumerate(list(info.sample_inputs("cpu", dtype))):
-            result, outcome = attempt(info.op, sample, same, values)
+            result, outcome = attempt(function, sample, same, values)
             yield ("functional", dtype, n), outcome
-            yield ("meta", dtype, n), attempt(info.op, sample, to_meta, values)[1]
+            yield ("meta", dtype, n), attempt(function, sample, to_meta, values)[1]
             if info.inplace_variant:
-                yield ("in-place", dtype, n), attempt(info.inplace_variant, sample, copy, values)[1]
+                yield ("in-place", dtype, n), attempt(wrap(info.inplace_variant), sample, copy, values)[1]
             if info.supports_out and result is not None:
                 for shape, like in (("fitting", torch.zeros_like), ("empty", lambda tensor: tensor.new_zeros(0))):
                     try:
                         out = map_tensors(like, tuple(result) if isinstance(result, tuple) else result)
                     except RuntimeError:  # Some sparse layouts have no such tensor.
                         continue
-                    yield ("out=", dtype, n, shape), attempt(info.op, sample, same, values, out=out)[1]
+                    yield ("out=", dtype, n, shape), attempt(function, sample, same, values, out=out)[1]
     torch.manual_seed(0)
     for n, bad in enumerate(info.error_inputs("cpu") if info.error_inputs_func else ()):
-        yield ("error input", n), attempt(info.op, bad.sample_input, same, values)[1]
+        yield ("error input", n), attempt(function, bad.sample_input, same, values)[1]
 
 
 def run(infos):
-    return {(info.full_name, *case): outcome for info in infos for case, outcome in outcomes(info)}
+    class Boxing(TorchDispatchMode):
+        def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+            return operator(*args, **(kwargs or {}))
+
+    def boxed(function):
+        def call(*arguments, **keywords):
+            with Boxing():
+                return function(*arguments, **keywords)
+
+        return call
+
+    found = {}
+    for info in infos:
+        found |= {(info.full_name, *case): outcome for case, outcome in outcomes(info, same)}
+        found |= {(info.full_name, "boxed", *case): outcome for case, outcome in outcomes(info, boxed)}
+    return found
 
 
 def activity(out):
@@ -140,6 +157,7 @@ if __name__ == "__main__":
 
     import torch
     from torch.utils import _pytree as pytree
+    from torch.utils._python_dispatch import TorchDispatchMode
 
     warnings.simplefilter("ignore")
     report = compare(options.library, options.out, options.every)
