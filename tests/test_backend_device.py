@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, TORCH, generate, needs, opforge, spawn
+from support import ROOT, generate, needs, opforge, spawn, write
 
 pytestmark = [pytest.mark.compiles, needs("g++")]
 
@@ -107,6 +107,9 @@ OWN = {
 }
 
 
+ALL = '#include "more.cpp"\n#include "primary/RegisterPrivateUse1.cpp"\n'
+
+
 def python(folder, *arguments, text=None):
     environment = os.environ | {"PYTHONPATH": str(folder)}
     command = [sys.executable, *map(str, arguments)]
@@ -135,19 +138,16 @@ def device(tmp_path_factory, build):
 
 
 @pytest.fixture(scope="module")
-def outcomes(device):
-    ours = Path(__file__).parent / "device"
-    for name, shards in (("more", 3), ("primary", 1)):
-        generate(
-            "--backend", ours / f"{name}.yaml", "--out", device / name, "--shards", shards, "--cache", device / "cache"
-        )
-    shutil.copy(ours / "more.cpp", device)
-    # One translation unit: each would spend ten seconds on torch's headers.
-    parts = ["more.cpp", *(path.relative_to(device) for n in ("more", "primary") for path in device.glob(f"{n}/*.cpp"))]
-    (device / "all.cpp").write_text("".join(f'#include "{part}"\n' for part in parts))
-    compile_ = ["g++", "-std=c++20", "-shared", "-fPIC", "-isystem", TORCH / "include", "all.cpp", "-o", "libmore.so"]
-    libraries = [device / "build/libtoy.so", f"-L{TORCH / 'lib'}", "-ltorch_cpu", "-lc10", "-Wl,--no-undefined"]
-    subprocess.run([*compile_, *libraries], cwd=device, check=True)
+def outcomes(device, build):
+    """One backend is in shards, which `opforge compile` makes lean. The other's one file is compiled as it stands."""
+    ours, folder = Path(__file__).parent / "device", device / "second"
+    generate("--backend", ours / "primary.yaml", "--out", folder / "primary", "--cache", device / "cache")
+    shutil.copy(ours / "more.cpp", folder)
+    shutil.copytree(device / "csrc", folder / "csrc")
+    sources = (write(folder / "all.cpp", ALL), device / "build/libtoy.so")
+    places = ("--out", "more", "--library", device / "libmore.so")
+    build(folder, "--backend", ours / "more.yaml", "--shards", 3, *places, "--sources", *sources)
+    assert len(list(folder.glob("more/.opforge/compile/lean/Register*.cpp"))) > 3
     calls = [*ACCEPTED, *REFUSED, *OWN]
     return json.loads(python(device, ours / "compare.py", text=json.dumps(calls)))
 

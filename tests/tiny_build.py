@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from opforge.compile import engine, library, toolchain
-from opforge.compile.plan import Plan, Report, Unit
+from opforge.compile.plan import PRELUDE, Plan, Report, Unit
 
 FILES = {
     "out/generated.cpp": '#include <base.h>\nint kernel();\nextern "C" int answer() { return BASE + kernel(); }\n',
@@ -32,7 +32,8 @@ class Tiny:
 
     def plan(self, **options):
         units = tuple(Unit(self.root / name) for name in FILES if name.endswith(".cpp"))
-        return Plan(self.root / "out", self.cache, units, "#include <base.h>\n", ("-fPIC",), **{"jobs": 2, **options})
+        preludes = {PRELUDE: "#include <base.h>\n"}
+        return Plan(self.root / "out", self.cache, units, preludes, ("-fPIC",), **{"jobs": 2, **options})
 
     def build(self, **options):
         plan, report = self.plan(**options), Report(self.library)

@@ -37,6 +37,39 @@ std::map<std::string, Operator> operators() {
   return all;
 }
 
+// The last of three calls counts, as the others fill caches. An out argument is empty only if `kind` is "resizing".
+void count(const std::string& label, const Operator& op, const Guess& guess, const std::string& kind) {
+  const c10::FunctionSchema& schema = op.handle.schema();
+  const c10::Stack earlier = guess.arguments(schema);
+  const std::string title = label + " " + kind;
+  const bool boxed = kind == "boxed";
+  for (int round = 0; round < 3; ++round) {
+    c10::Stack held = guess.arguments(schema);
+    for (std::size_t n = 0; n < held.size(); ++n) {
+      held[n] = schema.arguments()[n].is_out() && kind != "resizing" ? earlier[n] : held[n];
+    }
+    c10::Stack stack = held;
+    stack.reserve(32);
+    at::manual_seed(0);
+    if (round == 2) {
+      CALLGRIND_ZERO_STATS;
+    }
+    op.call(boxed, stack);
+    stack.clear();
+    if (round == 2) {
+      CALLGRIND_DUMP_STATS_AT(title.c_str());
+    }
+  }
+}
+
+void count_each_kind(const std::string& label, const Operator& op, const Guess& guess) {
+  count(label, op, guess, "unboxed");
+  count(label, op, guess, "boxed");
+  if (std::ranges::any_of(op.handle.schema().arguments(), &c10::Argument::is_out)) {
+    count(label, op, guess, "resizing");
+  }
+}
+
 // Puts each tensor right before a page that cannot be touched. Some kernels trust their arguments' sizes.
 struct Fenced final : c10::Allocator {
   c10::DataPtr allocate(std::size_t bytes) override {
@@ -62,39 +95,13 @@ void search(const std::string& label, const Operator& op, at::Device device) {
   c10::SetCPUAllocator(new Fenced, 1);
   for (int recipe = 0; recipe < recipes; ++recipe) {
     try {
-      c10::Stack stack = Guess(recipe, device).arguments(op.handle.schema());
-      op.call(true, stack);
+      count_each_kind(label, op, Guess(recipe, device));
       std::cout << label << ' ' << recipe << std::endl;
       break;
     } catch (const std::exception&) {
     }
   }
   _exit(0);
-}
-
-// The last of three calls counts, as the others fill caches. An out argument is empty only if `kind` is "resizing".
-void count(const std::string& label, const Operator& op, const Guess& guess, const std::string& kind) {
-  const c10::FunctionSchema& schema = op.handle.schema();
-  const c10::Stack earlier = guess.arguments(schema);
-  const std::string title = label + " " + kind;
-  const bool boxed = kind == "boxed";
-  for (int round = 0; round < 3; ++round) {
-    c10::Stack held = guess.arguments(schema);
-    for (std::size_t n = 0; n < held.size(); ++n) {
-      held[n] = schema.arguments()[n].is_out() && kind != "resizing" ? earlier[n] : held[n];
-    }
-    c10::Stack stack = held;
-    stack.reserve(32);
-    at::manual_seed(0);
-    if (round == 2) {
-      CALLGRIND_ZERO_STATS;
-    }
-    op.call(boxed, stack);
-    stack.clear();
-    if (round == 2) {
-      CALLGRIND_DUMP_STATS_AT(title.c_str());
-    }
-  }
 }
 
 // A printed warning has the time in it.
@@ -121,11 +128,6 @@ int main(int argc, char** argv) {
   CALLGRIND_START_INSTRUMENTATION;
   std::string label;
   for (int recipe; std::cin >> label >> recipe;) {
-    const Operator& op = all.at(label);
-    count(label, op, Guess(recipe, device), "unboxed");
-    count(label, op, Guess(recipe, device), "boxed");
-    if (std::ranges::any_of(op.handle.schema().arguments(), &c10::Argument::is_out)) {
-      count(label, op, Guess(recipe, device), "resizing");
-    }
+    count_each_kind(label, all.at(label), Guess(recipe, device));
   }
 }

@@ -11,13 +11,14 @@ from .. import release
 from ..build import Build
 from ..diagnostics import Diagnostic, Failure, Place, UsageError, fail, nearest
 from ..inputs import read_file
+from ..model.vendor import Vendor
 from ..parallel import cores
 from ..profiles.profile import EXPLICIT, NON_FUNCTIONAL, Key, load_profile
 from . import prelude, wheel
-from .lean import Lean, template
+from .lean import BACKEND_PRELUDE, LeanAten, LeanBackends, backend_prelude, template
 from .origins import Origins
 from .overlay import GENERATED_KERNELS, Overlay
-from .plan import Plan, Unit, build_folder
+from .plan import PRELUDE, Plan, Unit, build_folder
 from .remote import Remote
 from .toolchain import Torch, split
 
@@ -110,12 +111,13 @@ class Choice:
         if whole and self.difference is None:
             # In a source that did not ask for them, ATen's functions could win over the user's of the same name.
             header, suited = f"{header}#include <ATen/ATen.h>\n", whole
-        units = [*self._generated(), *(Unit(path, path in suited) for path in texts)]
+        units = [*self._generated(), *(Unit(path, PRELUDE if path in suited else "") for path in texts)]
+        guards = any(vendor.device_guard for vendor in self._lean_backends())
         return Plan(
             self.out,
             Path(self.settings.cache).absolute(),
             tuple(units),
-            header,
+            {PRELUDE: header, BACKEND_PRELUDE: backend_prelude(guards)},
             FLAGS + (ATEN_FLAGS if self.difference is not None else ()),
             self.settings.jobs or cores(),
             self.remote,
@@ -126,7 +128,7 @@ class Choice:
         outputs = [output for output in self.origins.index.plan if output.path.endswith(".cpp")]
         if self.difference is None:
             chosen = [output for output in outputs if output.form.key in ("", *self.keys)]
-            yield from (self._unit(self.out / output.path, output.form.key) for output in chosen)
+            yield from self._without_aten({self.out / output.path: output.form.key for output in chosen})
             return
         folder, inputs = build_folder(self.out), self.build.inputs
         overlay = Overlay(self.origins, self.difference, folder / "overlay")
@@ -139,11 +141,26 @@ class Choice:
                 wanted = output.form.key in self.keys or (composite and output.form.name == GENERATED_KERNELS)
                 if wanted and output.records:
                     sources[self.out / output.path] = output.form.key
-        lean = Lean(self.out, folder / "lean", inputs.text(inputs.frames[_FRAMES[0]]), self.difference)
+        lean = LeanAten(self.out, folder / "lean", inputs.text(inputs.frames[_FRAMES[0]]), self.difference)
         keys = load_profile(inputs.version).keys if self._has_stock_frames() else {}
         plain = {name for name, key in keys.items() if key.built_in and not key.device and not key.flag}
         units = [lean.unit(path) if key in plain else self._unit(path, key) for path, key in sources.items()]
         yield from (lean.shared(), *units)
+
+    def _without_aten(self, sources: dict[Path, str]) -> list[Unit]:
+        supports = [vendor.support_header for vendor in self._lean_backends()]
+        lean = LeanBackends(self.out, build_folder(self.out) / "lean", supports)
+        units = [lean.unit(path) or self._unit(path, key) for path, key in sources.items()]
+        return [lean.shared(), *units] if any(unit.stand_in for unit in units) else units
+
+    def _lean_backends(self) -> list[Vendor]:
+        """One Register file would not repay the shared one. Code of the user's in it may need any of its includes."""
+        if not self.settings.backends or self.difference is not None or self.build.inputs.overrides:
+            return []
+        from ..targets.backend import BackendTarget
+
+        backends = [target for target in self.build.parse() if isinstance(target, BackendTarget)]
+        return [one.vendor for one in backends if one.vendor and one.shards > 1 and not one.vendor.extra_headers]
 
     def _has_stock_frames(self) -> bool:
         """Code of the user's in a Register file may need any of its includes."""
@@ -154,7 +171,7 @@ class Choice:
     def _unit(self, source: Path, key: str = "") -> Unit:
         traits = load_profile(self.build.inputs.version).keys.get(key)
         flags = ("-isystem", str(_cuda_headers())) if traits and traits.device == "cuda" else ()
-        return Unit(source, prelude.suits(source.read_text("utf-8", "replace")), flags)
+        return Unit(source, PRELUDE if prelude.suits(source.read_text("utf-8", "replace")) else "", flags)
 
 
 def _cuda_headers() -> Path:

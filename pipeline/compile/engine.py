@@ -76,8 +76,8 @@ class Engine:
                 report.up_to_date.append(unit.source)
             else:
                 (report.cached if self.counters[output] & _HITS else report.compiled).append(unit.source)
-        if recipe.header in self.counters:
-            report.precompiled_header = "cached" if self.counters[recipe.header] & _HITS else "compiled"
+        if made := [self.counters[header] for header in recipe.headers.values() if header in self.counters]:
+            report.precompiled_header = "cached" if all(counters & _HITS for counters in made) else "compiled"
         report.output += "".join(self.printed.values())
 
     def _prepare(self) -> tuple[Recipe, list[str]]:
@@ -88,9 +88,10 @@ class Engine:
         if answer.returncode:
             raise fail(f"ninja failed: {self.layout.real(answer.stderr.strip())}")
         stale = [line.rpartition(" ")[2] for line in answer.stdout.splitlines()]
-        known = {recipe.header, *self.layout.objects.values()}
+        headers = set(recipe.headers.values())
+        known = {*headers, *self.layout.objects.values()}
         stale = [output for output in stale if output in known]
-        return recipe, stale if stale != [recipe.header] else []
+        return recipe, [] if headers.issuperset(stale) else stale
 
     def _drop_outdated(self) -> None:
         """ninja trusts modification times, which `cp -p`, tar and rsync set back. Nothing sets back a change time."""
@@ -113,9 +114,10 @@ class Engine:
     def _make(self, recipe: Recipe, stale: list[str], report: Report) -> None:
         shutil.rmtree(self.folder / "tmp", ignore_errors=True)
         (self.folder / "tmp").mkdir()
-        wanted = [output for output in stale if output != recipe.header]
+        wanted = [output for output in stale if output not in recipe.headers.values()]
+        lacks_header = len(wanted) < len(stale)
         for environment, warning in self._ways(report):
-            if environment["CCACHE"] and recipe.header in stale:
+            if environment["CCACHE"] and lacks_header:
                 wanted = self._run(wanted, environment | {"ONLY_FETCH": "false"}, "-f", "fetch.ninja", "-k", "0")
             failed = self._run(wanted, environment) if wanted else []
             if not warning or not any(map(self._is_ccache_fault, failed)):
@@ -124,8 +126,8 @@ class Engine:
         self._warn_of_faults(report)
         if failed:
             sources = {output: unit.source for unit, output in self.layout.objects.items()}
-            header = self.folder / "prelude.h"
-            raise CompilerErrors({sources.get(output, header): self.printed[output] for output in failed})
+            sources |= {header: self.folder / name for name, header in recipe.headers.items()}
+            raise CompilerErrors({sources[output]: self.printed[output] for output in failed})
 
     def _ways(self, report: Report) -> Iterator[tuple[dict[str, str], str]]:
         """The environments to try in turn, each with the warning for when ccache fails in it."""

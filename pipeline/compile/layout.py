@@ -65,7 +65,7 @@ class Layout:
                 yield from (flag, os.path.relpath(path))  # It is to be found on the include path.
 
     def flags(self, unit: Unit | None = None) -> list[str]:
-        """The flags of a unit, or else of the prelude."""
+        """The flags of a unit, or else of a prelude."""
         generated = ["-idirafter" if unit and unit.stock_headers else "-I", _OUT]
         flags = [*self.plan.flags, *generated, *self._torch, *self._user_flags, *(unit.flags if unit else ())]
         if any(re.fullmatch(r"-g(?!0).*", flag) for flag in flags):

@@ -1,21 +1,24 @@
-"""ATen's Register files, compiled without the dispatcher's headers.
+"""Register files, compiled without the dispatcher's headers.
 
 Most of a Register file's compile time goes to `torch/library.h` and to what `TORCH_FN` instantiates, not to its
-wrappers. So the compiler gets a copy in which the frame's includes give way to templates/compile/lean.h, line for line.
+wrappers. So the compiler gets a copy in which the common includes give way to templates/compile/lean.h, line for line.
 The generated file itself stays ordinary PyTorch code, which any build can compile.
 """
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 
 from .layout import write_if_changed
-from .plan import Unit
+from .plan import PRELUDE, Unit
 from .wheel import Difference
 
-SUPPORT = "ATen/RegistrationSupport.h"
+_ATEN_SUPPORT = "ATen/RegistrationSupport.h"
+#: The name of the prelude of a backend's lean files. The user's sources have another, with all of torch's basics.
+BACKEND_PRELUDE = "lean_prelude.h"
 
 #: The types of ATen's arguments and results. shared.cpp always has them, so that choosing other keys or adding an
 #: operator seldom recompiles it.
@@ -35,6 +38,12 @@ _INCLUDE = re.compile(r"^#include <(.*)>$", re.MULTILINE)
 _WRAPPER = re.compile(r"^(\S.*) wrapper_\w+\((.*)\) \{$", re.MULTILINE)
 _ENTRY_POINT = re.compile(r"^\S.*\) \{\n  return (wrapper_\w+)\(.*\);\n\}$", re.MULTILINE)
 _ITEM = re.compile(r"(?:<[^<>]*(?:<[^<>]*>[^<>]*)*>|[^,])+")
+#: The headers that bring IValue with them, each with what a wrapper says if it needs that header.
+_COSTLY = {
+    "ATen/core/List.h": "TensorListRef",
+    "ATen/DeviceGuard.h": "at::device_of(",
+    "ATen/core/op_registration/adaption.h": "check_and_update_common_device(",
+}
 _DECLARATIONS = """
 namespace at::native {
 TORCH_API bool resize_output(const Tensor& output, IntArrayRef shape);
@@ -47,44 +56,89 @@ def template(name: str) -> str:
 
 
 class Lean:
-    def __init__(self, out: Path, folder: Path, frame: str, difference: Difference) -> None:
-        """`frame` is the text of the frame whose includes are left out."""
+    """Writes the copies into `folder`, with the sources that they share."""
+
+    def __init__(self, out: Path, folder: Path) -> None:
         self.out, self.folder = out, folder
-        changed = [registration for family in difference.changed.values() for registration in family]
-        self._changed = {f"wrapper_{key}_{label.replace('.', '_')}" for key, label in changed}
-        self._left_out = {SUPPORT, *_INCLUDE.findall(frame)}
-        self._conversions = {*map("Argument<{}>".format, _ARGUMENTS), *map("Result<{}>".format, _RESULTS)}
+        self._types = {*map("Argument<{}>".format, _ARGUMENTS), *map("Result<{}>".format, _RESULTS)}
 
-    def unit(self, source: Path) -> Unit:
-        text, name = source.read_text("utf-8"), source.relative_to(self.out)
-        for returns, parameters in _WRAPPER.findall(
-            text.replace("::std::", "std::").replace("c10::string_", "std::string_")
-        ):
-            for parameter in _ITEM.findall(parameters):
-                type = parameter.strip().rpartition(" ")[0].removeprefix("const ").removesuffix(" &")
-                self._conversions.add(f"Argument<{type}>")
-            results = (
-                _ITEM.findall(returns[len("std::tuple<") : -1]) if returns.startswith("std::tuple<") else [returns]
-            )
-            self._conversions.update(f"Result<{result.strip()}>" for result in results if result != "void")
-        text = _INCLUDE.sub(lambda found: "" if found[1] in self._left_out else found[0], text)
-        # The wheel already exports `at::cpu::add` and the like, wherever the wrapper is still the wheel's.
-        text = _ENTRY_POINT.sub(lambda found: found[0] if found[1] in self._changed else "\n\n", text)
-        # Only a wrapper that has a list reference may need more than the name of c10::List.
-        lists = "#include <ATen/core/List.h>\n" if "TensorListRef" in text else ""
+    def _copy(self, source: Path, text: str, support: str, prelude: str) -> Unit:
+        """`text` is the source's, with as many lines. `support` is the output that it includes first."""
+        self._types.update(_types_in(text))
+        name = source.relative_to(self.out)
+        needed = [header for header, sign in _COSTLY.items() if sign in text]
+        head = f'#include "{_flat(support)}"\n' + "".join(f"#include <{header}>\n" for header in needed)
         copy = self.folder / "-".join(name.parts[-2:])
-        head = f'#include "support.h"\n{lists}#line 1 "../../{name}"\n'
-        write_if_changed(copy, head + text.replace("TORCH_FN(", "OPFORGE_FN("))
-        return Unit(source, stand_in=copy)
+        write_if_changed(copy, f'{head}#line 1 "../../{name}"\n{text.replace("TORCH_FN(", "OPFORGE_FN(")}')
+        return Unit(source, prelude, stand_in=copy)
 
-    def shared(self) -> Unit:
-        """Call it last: it serves the units that were asked for."""
-        support = _INCLUDE.sub("", (self.out / SUPPORT).read_text("utf-8"))
-        extern = 'extern template struct opforge::Fit<>;\n\n#include "lean.h"\n'
+    def _shared(self, supports: list[str], *parts: str) -> Unit:
+        """Call it last: it serves the copies that were made. `parts` are more templates for shared.cpp to include."""
+        for support in supports:
+            text = _INCLUDE.sub("", (self.out / support).read_text("utf-8"))
+            extern = 'extern template struct opforge::Fit<>;\n\n#include "lean.h"\n'
+            write_if_changed(self.folder / _flat(support), f"{template('tensor.h')}{_DECLARATIONS}\n{text}\n{extern}")
+        parts = ("registrar.h", *parts)
         for name, text in {
-            "support.h": f"{template('tensor.h')}{_DECLARATIONS}\n{support}\n{extern}",
-            "types.h": "".join(f"&{name}::type,\n" for name in sorted(self._conversions)),
-            **{name: template(name) for name in ("lean.h", "boxing.h", "conversions.h", "shared.cpp")},
+            **{name: template(name) for name in ("lean.h", "boxing.h", "conversions.h", *parts)},
+            "types.h": "".join(f"&{name}::type,\n" for name in sorted(self._types)),
+            "shared.cpp": f"#include <{supports[0]}>\n" + "".join(f'#include "{name}"\n' for name in parts),
         }.items():
             write_if_changed(self.folder / name, text)
-        return Unit(self.folder / "shared.cpp", takes_prelude=False, stock_headers=True)
+        return Unit(self.folder / "shared.cpp", prelude="", stock_headers=True)
+
+
+class LeanAten(Lean):
+    def __init__(self, out: Path, folder: Path, frame: str, difference: Difference) -> None:
+        """`frame` is the text of the frame whose includes are left out."""
+        super().__init__(out, folder)
+        changed = [registration for family in difference.changed.values() for registration in family]
+        self._changed = {f"wrapper_{key}_{label.replace('.', '_')}" for key, label in changed}
+        self._left_out = {_ATEN_SUPPORT, *_INCLUDE.findall(frame)}
+
+    def unit(self, source: Path) -> Unit:
+        text = _INCLUDE.sub(lambda found: "" if found[1] in self._left_out else found[0], source.read_text("utf-8"))
+        # The wheel already exports `at::cpu::add` and the like, wherever the wrapper is still the wheel's.
+        text = _ENTRY_POINT.sub(lambda found: found[0] if found[1] in self._changed else "\n\n", text)
+        return self._copy(source, text, _ATEN_SUPPORT, PRELUDE)
+
+    def shared(self) -> Unit:
+        return self._shared([_ATEN_SUPPORT], "left_to_stock.h")
+
+
+class LeanBackends(Lean):
+    def __init__(self, out: Path, folder: Path, supports: list[str]) -> None:
+        """`supports` are the support headers of the backends whose Register files may be lean."""
+        super().__init__(out, folder)
+        self._supports = supports
+
+    def unit(self, source: Path) -> Unit | None:
+        """None for a file that is not one of those."""
+        text = source.read_text("utf-8")
+        for support in self._supports:
+            if (line := f'#include "{support}"') in text:
+                if "TORCH_LIBRARY_IMPL(" not in text:
+                    return Unit(source, prelude="")  # The usual prelude may have no other use, and takes longer.
+                return self._copy(source, text.replace(line, "", 1), support, BACKEND_PRELUDE)
+        return None
+
+    def shared(self) -> Unit:
+        return self._shared(self._supports)
+
+
+def backend_prelude(guards: bool) -> str:
+    """`guards` says that nearly every wrapper checks and guards the device."""
+    return template("tensor.h") + "".join(f"#include <{header}>\n" for header in _COSTLY) * guards
+
+
+def _flat(support: str) -> str:
+    return f"lean-{support.replace('/', '-')}"
+
+
+def _types_in(text: str) -> Iterator[str]:
+    plain = text.replace("::std::", "std::").replace("c10::string_", "std::string_")
+    for returns, parameters in _WRAPPER.findall(plain):
+        for parameter in _ITEM.findall(parameters):
+            yield f"Argument<{parameter.strip().rpartition(' ')[0].removeprefix('const ').removesuffix(' &')}>"
+        results = _ITEM.findall(returns[len("std::tuple<") : -1]) if returns.startswith("std::tuple<") else [returns]
+        yield from (f"Result<{result.strip()}>" for result in results if result != "void")

@@ -8,14 +8,17 @@ from pathlib import Path
 from ..diagnostics import Diagnostic
 from .remote import Remote
 
+#: The name of the usual prelude.
+PRELUDE = "prelude.h"
+
 
 @dataclass(frozen=True)
 class Unit:
     """One source file."""
 
     source: Path
-    #: Whether the prelude may be put before its first line, which lets it use the precompiled header.
-    takes_prelude: bool = True
+    #: The name of the prelude that may be put before its first line, if any, which saves it those includes.
+    prelude: str = PRELUDE
     flags: tuple[str, ...] = ()
     #: Whether torch's own headers win over the generated ones, so that no edit of the YAML recompiles it.
     stock_headers: bool = False
@@ -28,8 +31,8 @@ class Plan:
     out: Path
     cache: Path
     units: tuple[Unit, ...]
-    #: The text of the header that is precompiled.
-    prelude: str
+    #: The text of each prelude, by name. Those that some unit takes are precompiled.
+    preludes: dict[str, str]
     flags: tuple[str, ...] = ()
     jobs: int = 1
     remote: Remote | None = None
@@ -52,7 +55,7 @@ class Report:
     compiled: list[Path] = field(default_factory=list)
     cached: list[Path] = field(default_factory=list)
     up_to_date: list[Path] = field(default_factory=list)
-    #: "compiled", "cached", or "" if the precompiled header was in place or was not needed.
+    #: "compiled" if any precompiled header was, else "cached", or "" if all were in place or were not needed.
     precompiled_header: str = ""
     #: Notes and warnings.
     diagnostics: list[Diagnostic] = field(default_factory=list)

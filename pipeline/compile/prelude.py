@@ -1,4 +1,4 @@
-"""The prelude: the includes that nearly every source begins with, which are precompiled.
+"""A prelude: the includes that nearly every source begins with, which are precompiled.
 
 ccache never sees the precompiled header, whose bytes differ from build to build. It sees a checksum of the header's
 inputs instead. So objects can be looked up before the header exists, and a build of hits alone never makes it.
@@ -15,8 +15,6 @@ from xxhash import xxh3_128_hexdigest
 
 from .layout import Layout, write_if_changed
 from .toolchain import Compiler, ask, digest
-
-HEADER = "prelude.h"
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w+)[ \t]*(\S*)", re.MULTILINE)
@@ -44,20 +42,20 @@ def includes_all_operators(source: str) -> bool:
     return any(kind == "include" and name[1:-1] in _UMBRELLAS for kind, name in _directives(source))
 
 
-def checksum(layout: Layout, compiler: Compiler, context: str) -> str | None:
+def checksum(name: str, layout: Layout, compiler: Compiler, context: str) -> str | None:
     """A digest of the prelude's files and macros, or None if it does not preprocess.
 
     Which files it includes is remembered, and is still true while none of them has changed.
     """
     flags = layout.flags()
-    memo = layout.folder / "prelude.json"
+    memo = (layout.folder / name).with_suffix(".json")
     context = digest(context, *flags)
     with suppress(OSError, ValueError, TypeError):
         files, macros, seal = json.loads(memo.read_bytes())
         found = _checksum(layout.folder, files, macros)
         if seal == digest(context, found):
             return found
-    answer = ask([*compiler.command, *flags, "-E", "-dM", "-MD", "-MF", "-", "-xc++", HEADER], cwd=layout.folder)
+    answer = ask([*compiler.command, *flags, "-E", "-dM", "-MD", "-MF", "-", "-xc++", name], cwd=layout.folder)
     if answer.returncode:
         return None
     lines = answer.stdout.splitlines()

@@ -1,6 +1,6 @@
 """Writes the files that drive a build: two for ninja, the scripts that start the compiler, and compile_commands.json.
 
-`build.ninja` makes every object. `fetch.ninja` has the same commands without the precompiled header, and is run with a
+`build.ninja` makes every object. `fetch.ninja` has the same commands without the precompiled headers, and is run with a
 compiler that always fails, to take from the cache whatever is there.
 """
 
@@ -56,24 +56,26 @@ class Recipe:
         if tuned := [flag for flag in layout.flags() if flag.endswith("=native")]:
             # The flag is the same on every machine, and the code is not.
             self.context = digest(self.context, ask([*compiler.command, *tuned, "-E", "-dM", "-xc++", "-"]).stdout)
-        self.header = f"{prelude.HEADER}.{'pch' if compiler.is_clang else 'gch'}"
-        write_if_changed(layout.folder / prelude.HEADER, self.plan.prelude)
+        for name, text in self.plan.preludes.items():
+            write_if_changed(layout.folder / name, text)
         # A launcher's other machines cannot use a precompiled header.
-        wanted = not self.plan.launcher and any(unit.takes_prelude for unit in self.plan.units)
-        self.checksum = prelude.checksum(layout, compiler, self.context) if wanted else None
-
-    def uses_header(self, unit: Unit) -> bool:
-        return self.checksum is not None and unit.takes_prelude
+        wanted = () if self.plan.launcher else sorted({unit.prelude for unit in self.plan.units} - {""})
+        #: By the name of each prelude that is precompiled.
+        self.checksums = {
+            name: found for name in wanted if (found := prelude.checksum(name, layout, compiler, self.context))
+        }
+        #: The precompiled headers, by the same names.
+        self.headers = {name: f"{name}.{'pch' if compiler.is_clang else 'gch'}" for name in self.checksums}
 
     def write(self) -> None:
         folder = self.layout.folder
         # Descriptors 8 and 9 are ccache's log and the folder's lock, which a launcher's daemon must not inherit.
         tuning = () if self.compiler.is_clang or self.plan.launcher else _NO_COLLECTION
-        include = ("-include-pch", self.header) if self.compiler.is_clang else ("-include", prelude.HEADER)
-        for name, command in {
-            "opforge-plain": f'{shlex.join(self.plan.launcher)} "$@" {shlex.join(tuning)} 8>&- 9>&-'.lstrip(),
-            "opforge-prelude": f'"$@" {shlex.join((*tuning, *include))}{_TIDY if self.compiler.is_clang else ""}',
-        }.items():
+        scripts = {_starter(""): f'{shlex.join(self.plan.launcher)} "$@" {shlex.join(tuning)} 8>&- 9>&-'.lstrip()}
+        for name, header in self.headers.items():
+            include = ("-include-pch", header) if self.compiler.is_clang else ("-include", name)
+            scripts[_starter(name)] = f'"$@" {shlex.join((*tuning, *include))}{_TIDY if self.compiler.is_clang else ""}'
+        for name, command in scripts.items():
             write_if_changed(folder / "bin" / name, f"#!/bin/sh\n{command}\n", 0o777)
         write_if_changed(folder / "build.ninja", "\n".join(self._lines(with_header=True)))
         write_if_changed(folder / "fetch.ninja", "\n".join(self._lines(with_header=False)))
@@ -81,40 +83,39 @@ class Recipe:
 
     def _lines(self, with_header: bool) -> Iterator[str]:
         yield _RULES
-        if with_header and self.checksum:
-            yield self._edge(self._header_step())
+        for name in self.headers if with_header else ():
+            yield self._edge(self._header_step(name))
         for unit in self.plan.units:
-            yield self._edge(self._step(unit), self.header if with_header and self.uses_header(unit) else "")
+            yield self._edge(self._step(unit), self.headers.get(unit.prelude, "") if with_header else "")
 
     def _step(self, unit: Unit) -> Step:
-        source, fast = self.layout.sources[unit], self.uses_header(unit)
-        check = digest(self.context, self.checksum or "") if fast else self.context
+        source, checksum = self.layout.sources[unit], self.checksums.get(unit.prelude)
         return Step(
             source,
             self.layout.objects[unit],
             [*self.layout.flags(unit), "-c", source],
-            "opforge-prelude" if fast else "opforge-plain",
-            {"CCACHE_COMPILERCHECK": f"string:{check}"},
+            _starter(unit.prelude if checksum else ""),
+            {"CCACHE_COMPILERCHECK": f"string:{digest(self.context, checksum) if checksum else self.context}"},
         )
 
-    def _header_step(self) -> Step:
+    def _header_step(self, name: str) -> Step:
         variables = {
-            "CCACHE_COMPILERCHECK": f"string:{digest(self.context, self.checksum or '')}",
+            "CCACHE_COMPILERCHECK": f"string:{digest(self.context, self.checksums[name])}",
             "CCACHE_SLOPPINESS": "locale,pch_defines,time_macros",
             # It is too large to send, and is of use only to the very same build of the compiler.
             "CCACHE_REMOTE_STORAGE": "",
             "CCACHE_SECONDARY_STORAGE": "",
         }
-        arguments = [*self.layout.flags(), "-x", "c++-header", "-c", prelude.HEADER]
+        arguments = [*self.layout.flags(), "-x", "c++-header", "-c", name]
         if self.compiler.is_clang:
             variables["CCACHE"] = ""  # clang's header names its inputs by absolute path and time.
             arguments.append("-fpch-instantiate-templates")
-        return Step(prelude.HEADER, self.header, arguments, "opforge-plain", variables)
+        return Step(name, self.headers[name], arguments, _starter(""), variables)
 
     def _edge(self, step: Step, after: str = "") -> str:
         # Where a link leads is a part of the command. So is the remote, which should hear of objects built before it.
         links = [f"{link}={target}" for link, target in self.layout.links.items() if self._reads(step, link)]
-        remote = self.plan.remote if step.output != self.header else None
+        remote = self.plan.remote if step.output not in self.headers.values() else None
         values = {
             "stamp": digest(*links, remote.url if remote and not remote.read_only else ""),
             "variables": shlex.join(f"{name}={value}" for name, value in step.variables.items()),
@@ -140,6 +141,10 @@ class Recipe:
                 "output": output,
                 "arguments": [*self.compiler.command, *flags, "-c", str(unit.source), "-o", output],
             }
+
+
+def _starter(prelude: str) -> str:
+    return f"opforge-{prelude.removesuffix('.h') or 'plain'}"
 
 
 def _escape(text: str) -> str:

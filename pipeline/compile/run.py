@@ -20,7 +20,7 @@ from .engine import CompilerErrors, Engine, locked
 from .plan import Report, build_folder
 from .toolchain import Compiler, find_compiler, find_torch
 
-# See templates/compile/shared.cpp.
+# See templates/compile/left_to_stock.h.
 _WRAP = "-Wl,--wrap=_ZNR5torch7Library5_implEPKcONS_11CppFunctionENS_17_RegisterOrVerifyE"
 _LEFT_TO_STOCK = 'extern "C" const char opforge_left_to_stock[] = " {} ";\n'
 

@@ -22,7 +22,6 @@ class BackendContext(Context):
         super().__init__(profile, options, templates)
         self.vendor, self.shards = vendor, shards
         self.class_header = Output(vendor.header, "class")
-        self.support_header = f"{vendor.name}RegistrationSupport.h"
 
     def is_own(self, key: str) -> bool:
         return key in (self.vendor.key, self.vendor.autograd_key)
@@ -50,7 +49,7 @@ class BackendContext(Context):
 
 def register_form(key: str, context: BackendContext) -> Form:
     # Builds that call gen_backend_stubs expect no other header, so there each file carries the support itself.
-    support = "" if context.options.drop_in else context.support_header
+    support = "" if context.options.drop_in else context.vendor.support_header
     form = context.own_form(key, "register.cpp", dispatch_key=key, support=support)
     return form._replace(sets={"includes": "sorted"}, key=key)
 
@@ -70,10 +69,10 @@ def forms(context: BackendContext) -> Iterator[Form]:
     if context.options.drop_in:
         register = register._replace(always=(context.register_file(vendor.key, "").path,))
     else:
-        yield context.own_form("support", "support.h")._replace(always=(context.support_header,))
+        yield context.own_form("support", "support.h")._replace(always=(context.vendor.support_header,))
     if context.shards > 1:
         # Compiled once, this saves a seventh of every shard's time.
-        shared = context.own_form("shared", "support.cpp", support=context.support_header)
+        shared = context.own_form("shared", "support.cpp", support=context.vendor.support_header)
         yield shared._replace(always=(f"Register{vendor.key}_support.cpp",))
     yield register
     if vendor.autograd_key:

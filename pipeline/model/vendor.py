@@ -56,6 +56,10 @@ class Vendor(NamedTuple):
     def header(self) -> str:
         return f"{self.name}NativeFunctions.h"
 
+    @property
+    def support_header(self) -> str:
+        return f"{self.name}RegistrationSupport.h"
+
 
 class VendorFile(NamedTuple):
     vendor: Vendor

@@ -7,3 +7,4 @@
 #include <ATen/TensorMeta.h>
 #include <ATen/core/Reduction.h>
 #include <c10/core/DeviceGuard.h>
+#include <c10/core/GradMode.h>

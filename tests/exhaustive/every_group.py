@@ -2,7 +2,8 @@
 
     python tests/exhaustive/every_group.py [functional] [out] [structured]
 
-Each Register file is compiled on its own with $CXX and $CXXFLAGS, registrations included.
+Each Register file is compiled on its own with $CXX and $CXXFLAGS, registrations included. Then
+`opforge compile` builds its lean copies, and may complain only that the kernels are not defined.
 """
 
 import os
@@ -43,6 +44,11 @@ def check(way, folder):
     sources = sorted(folder.glob("out/Register*.cpp"))
     for source in sources:
         subprocess.run([*compiler, "-isystem", include, "-c", source, "-o", folder / "object.o"], check=True)
+    lean = subprocess.run(
+        [*generate[:3], "compile", *generate[4:], "--shards", "4", "--cache", "cache"], cwd=folder, capture_output=True
+    )
+    errors = [line for line in lean.stderr.decode().splitlines() if "error:" in line]
+    assert errors and all(line.endswith("is not defined") for line in errors), errors[:10]
     print(f"{way}: {sum(source.read_text().count('m.impl(') for source in sources)} registrations compile")
 
 

@@ -24,6 +24,8 @@ KEYS = (
 )
 #: Their values differ between two runs of the stock wheel, so only their layout is compared.
 UNSETTLED = re.compile(r"empty|resize|lstsq")
+#: Under a dispatch mode, which is how calls get boxed, the stock wheel leaves its out tensor unwritten.
+UNSETTLED_WHEN_BOXED = "linalg.matrix_rank"
 
 
 def describe(value, with_values):
@@ -76,7 +78,7 @@ def outcomes(info, wrap):
     function = wrap(info.op)
     supported = info.supported_dtypes("cpu")
     dtypes = [dtype for dtype in (torch.float32, torch.int64) if dtype in supported] or sorted(supported, key=str)[:1]
-    values = not UNSETTLED.search(info.name)
+    values = not UNSETTLED.search(info.name) and (wrap is same or info.name != UNSETTLED_WHEN_BOXED)
     for dtype in dtypes:
         torch.manual_seed(0)
         for n, sample in enumerate(list(info.sample_inputs("cpu", dtype))):

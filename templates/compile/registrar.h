@@ -1,8 +1,4 @@
-// What all of ATen's Register files need, compiled once. See lean.h.
-#include <ATen/RegistrationSupport.h>
-
-#include <cstring>
-
+// The half of lean.h that knows the dispatcher. shared.cpp includes it, after a support header, and is compiled once.
 #include "conversions.h"
 #include "lean.h"
 
@@ -66,14 +62,9 @@ at::IntArrayRef refuse_symbols(c10::SymIntArrayRef values, const char* file, int
 // CppSignature::make takes no argument.
 thread_local const std::type_info* function_to_register = nullptr;
 
-struct Filtered {
-  torch::CppFunction&& function;
-};
-
 } // namespace opforge::lean
 #pragma GCC visibility pop
 
-using opforge::lean::Filtered;
 using opforge::lean::Functor;
 using opforge::lean::Kernel;
 
@@ -127,31 +118,3 @@ void Registrar::impl(const char* name, Kernel kernel) {
 
 } // namespace opforge::lean
 #pragma GCC visibility pop
-
-// Which kernels the wheel does not export is known only when the library is linked. The linker then sends every call of
-// Library::_impl here (--wrap), and defines this list of " Key:operator " words, whose stock kernels stay in place.
-extern "C" const char opforge_left_to_stock[];
-
-#define OPFORGE_IMPL(prefix) prefix##_ZNR5torch7Library5_implEPKcONS_11CppFunctionENS_17_RegisterOrVerifyE
-
-extern "C" torch::Library& OPFORGE_IMPL(__real_)(torch::Library&, const char*, torch::CppFunction&&, torch::_RegisterOrVerify);
-
-template <>
-torch::Library& torch::Library::impl<const char*, Filtered>(const char* name, Filtered&& kernel, _RegisterOrVerify mode) & {
-  if (ns_ == "aten" && dispatch_key_) {
-    if (std::strstr(opforge_left_to_stock, c10::str(" ", c10::toString(*dispatch_key_), ":", name, " ").c_str())) {
-      return *this;
-    }
-  }
-  return OPFORGE_IMPL(__real_)(*this, name, std::move(kernel.function), mode);
-}
-
-extern "C" torch::Library& OPFORGE_IMPL(__wrap_)(
-    torch::Library& library, const char* name, torch::CppFunction&& function, torch::_RegisterOrVerify mode) {
-  return library.impl(name, Filtered{std::move(function)}, mode);
-}
-
-// The linker puts this in the place of each such kernel.
-extern "C" void opforge_not_exported() {
-  TORCH_CHECK(false, "this torch does not export the kernel that was called directly: call its operator instead");
-}
