@@ -40,6 +40,7 @@ KERNELS = """
     std::tuple<std::vector<Tensor>, std::string_view> lists_symint(
         TensorList a, const c10::List<optional<Tensor>>& b, IntArrayRef c, SymIntArrayRef d, ArrayRef<double> e,
         ArrayRef<Scalar> f, OptionalIntArrayRef g, std::array<bool, 2> h, ArrayRef<std::string_view> i) {
+      TORCH_CHECK(c.empty() == !c.data() && d.empty() == !d.data(), "an empty list is not null");
       const bool first = b.get(0).has_value(), second = b.get(1).has_value();
       said = c10::str(first, second, c, d, e, f, g.value_or(IntArrayRef()), h[0], h[1], i);
       return {a.vec(), said};

@@ -10,7 +10,8 @@ import sys
 import threading
 from contextlib import contextmanager
 
-from support import edit, generate, make_aten, snapshot, torch_entries, write
+import pytest
+from support import edit, generate, in_torch, make_aten, needs, snapshot, torch_entries, write
 
 OPS = "- func: toy::f(Tensor x) -> Tensor\n  dispatch: {CPU: first}\n"
 
@@ -70,3 +71,22 @@ def test_watch_follows_frames_and_the_configuration(tmp_path):
         assert "toy/RegisterCPU.cpp" in result()["written"]
         save_by_rename(path, OPS.replace("first", "second"))
         assert result()["keys"] == ["CPU"]
+
+
+@pytest.mark.compiles
+@needs("clang++")
+def test_watch_compiles_after_each_save_and_outlives_a_failed_build(tmp_path, monkeypatch):
+    monkeypatch.setenv("CXX", "clang++")
+    monkeypatch.setenv("CXXFLAGS", "-O0")
+    write(tmp_path / "ops.yaml", "- func: toy::f(int n) -> int\n  dispatch: {CompositeImplicitAutograd: toy::f}\n")
+    source = write(tmp_path / "k.cpp", "namespace toy::native { long f(long n) { return n + 1; } }\n")
+    with watching(
+        "--ops", "ops.yaml", "--out", "out", "--sources", "k.cpp", "--library", "k.so", "--compile"
+    ) as result:
+        assert result()["written"] and "k.cpp" in result()["compiled"]
+        text = source.read_text()
+        save_by_rename(source, text.replace("+ 1", "+"))
+        assert result()["ok"] and "k.cpp did not compile" in result()["diagnostics"][0]["message"]
+        save_by_rename(source, text.replace("+ 1", "+ 2"))
+        assert not result()["written"] and result()["compiled"] == ["k.cpp"]
+    assert in_torch(tmp_path / "k.so", "print(torch.ops.toy.f(1))") == ["3"]

@@ -65,7 +65,8 @@ struct Owned<c10::ArrayRef<T>, std::vector<T>> {
     for (const c10::IValue& item : boxed.toListRef()) {
       items.push_back(item.to<T>());
     }
-    view = items;
+    // An empty view must be null, as torch's is: to `set_`, null strides are none, and empty ones too few.
+    view = items.empty() ? c10::ArrayRef<T>() : c10::ArrayRef<T>(items);
   }
 
   c10::SmallVector<T, 48 / sizeof(T)> items;
