@@ -28,10 +28,14 @@ class Planned:
     __slots__ = ("_families", "_shares", "form", "frame", "key", "path", "step")
 
     def __init__(self, path: str, frame: Frame, shares: list[str], families: Mapping[str, Record]) -> None:
-        self.path, self.frame, self.form, self._shares, self._families = path, frame, frame.form, shares, families
+        self.path = path
+        self.frame = frame
+        self.form = form = frame.form
+        self._shares = shares
+        self._families = families
         #: Equal keys mean equal contents.
-        self.key = digest.of_text(frame.digest + "".join(shares))
-        self.step = frame.form.step or ("headers" if path[-2:] == ".h" else "sources")
+        self.key = digest.of_bytes(f"{frame.digest}{''.join(shares)}".encode())
+        self.step = form.step or ("headers" if path[-2:] == ".h" else "sources")
 
     @property
     def records(self) -> list[Record]:

@@ -24,6 +24,17 @@ def is_cpp_name(text: str) -> bool:
     return IDENTIFIER.fullmatch(text) is not None and text not in CPP_KEYWORDS
 
 
+def _is_dunder(base: str) -> bool:
+    return base[:2] == "__" == base[-2:] and len(base) > 4 and "_" not in base[2:-2]
+
+
+def _root(base: str) -> str:
+    if not _is_dunder(base):
+        return base.removesuffix("_").removesuffix("_functional")
+    word = base[2:-2]
+    return word[1:] if word[0] == "i" and word[1:] in AUGMENTED else word
+
+
 class OperatorName(NamedTuple):
     """`base.overload`, without a namespace. In `add_.Tensor`, the base is `add_` and the root is `add`."""
 
@@ -36,11 +47,10 @@ class OperatorName(NamedTuple):
     @staticmethod
     def parse(text: str) -> OperatorName:
         base, _, overload = text.partition(".")
-        if base.startswith("__") and base.endswith("__") and len(base) > 4 and "_" not in base[2:-2]:
-            word = base[2:-2]
-            inplace = word[0] == "i" and word[1:] in AUGMENTED
-            return OperatorName(base, overload, word[1:] if inplace else word, inplace, True)
-        return OperatorName(base, overload, base.removesuffix("_").removesuffix("_functional"), base[-1:] == "_", False)
+        root = _root(base)
+        if _is_dunder(base):
+            return OperatorName(base, overload, root, root != base[2:-2], True)
+        return OperatorName(base, overload, root, base[-1:] == "_", False)
 
     def __str__(self) -> str:
         return f"{self.base}.{self.overload}" if self.overload else self.base
@@ -66,4 +76,4 @@ def view_root(root: str) -> str:
 @lru_cache(maxsize=20_000)
 def family_of(name: str) -> str:
     """The family of `[namespace::]base[.overload]`. No rule or output of an operator looks outside its family."""
-    return view_root(OperatorName.parse(name.rpartition(":")[2]).root)
+    return view_root(_root(name.rpartition(":")[2].partition(".")[0]))

@@ -85,33 +85,43 @@ class Database:
                         os.unlink(path)
             return self._attempt(action, otherwise, retry=False)
 
-    def _rows(self, table: str, keys: Iterable[digest.Digest]) -> list[tuple[str, object]]:
-        if not os.path.exists(self.path):
-            return []
-        query, wanted = f"SELECT key, data FROM {table} WHERE {_AMONG}", json.dumps(list(keys))
-        return self._attempt(lambda connection: connection.execute(query, (wanted,)).fetchall(), [])
+    def _read(self, table: str, keys: Iterable[digest.Digest], take: Callable[[str, bytes], bool]) -> None:
+        """`take` says whether a row is sound. It gets them one by one, so that their memory is used again."""
+
+        def read(connection: sqlite3.Connection) -> None:
+            for key, data in connection.execute(f"SELECT key, data FROM {table} WHERE {_AMONG}", (wanted,)):
+                if not (isinstance(key, str) and isinstance(data, bytes) and take(key, data)):
+                    self._damaged_record()
+
+        if os.path.exists(self.path):
+            wanted = json.dumps(list(keys))
+            self._attempt(read, None)
 
     def _damaged_record(self) -> None:
         self._note(f"the cache in {self.folder} held damaged records, which are being rendered again")
 
     def heads(self, keys: Iterable[digest.Digest]) -> dict[digest.Digest, Record]:
         found = {}
-        for key, data in self._rows("heads", keys):
-            if isinstance(data, bytes) and isinstance(key, str) and data[:32] == _checksum(key, head := data[32:]):
+
+        def take(key: str, data: bytes) -> bool:
+            if data[:32] == _checksum(key, head := data[32:]):
                 with suppress(ValueError, TypeError):
                     found[key] = Record(key, head)
-                    continue
-            self._damaged_record()
+            return key in found
+
+        self._read("heads", keys, take)
         return found
 
     def attach_bodies(self, records: Sequence[Record]) -> None:
         """A record whose body is missing or damaged stays without one."""
         by_key = {record.key: record for record in records}
-        for key, data in self._rows("bodies", by_key):
-            if key in by_key and isinstance(data, bytes) and digest.of_bytes(data) == by_key[key].body_digest:
+
+        def take(key: str, data: bytes) -> bool:
+            if sound := key in by_key and digest.of_bytes(data) == by_key[key].body_digest:
                 by_key[key].body = data
-            else:
-                self._damaged_record()
+            return sound
+
+        self._read("bodies", by_key, take)
 
     def _write(self, action: Callable[[sqlite3.Connection], object]) -> None:
         def transaction(connection: sqlite3.Connection) -> None:

@@ -64,10 +64,10 @@ def pack(
 class Record:
     def __init__(self, key: digest.Digest, head: bytes, body: bytes | None = None) -> None:
         """Raises ValueError for a malformed head."""
-        self.key, self.head = key, head
-        self.body_digest, paths, shares, claimed, self._claimants, rest = head.decode().split("\n")
-        self.paths, self.shares = (paths.split("\t"), shares.split("\t")) if paths else ([], [])
-        self.claimed = claimed.split("\t") if claimed else []
+        self.key = key
+        # The lists stay text until they are asked for: a run needs each once, and holding all of them is slower.
+        self.body_digest, self._paths, self._shares, self._claimed, self._claimants, rest = head.decode().split("\n")
+        self._rest = rest
         self._forms: Sequence[Any] = ()
         self._warnings: Sequence[Any] = ()
         if rest:
@@ -75,6 +75,23 @@ class Record:
         #: None until a file needs it.
         self.body = body
         self._pieces: dict[str, slice] = {}
+
+    @property
+    def head(self) -> bytes:
+        lines = (self.body_digest, self._paths, self._shares, self._claimed, self._claimants, self._rest)
+        return "\n".join(lines).encode()
+
+    @property
+    def paths(self) -> list[str]:
+        return self._paths.split("\t") if self._paths else []
+
+    @property
+    def shares(self) -> list[str]:
+        return self._shares.split("\t") if self._paths else []
+
+    @property
+    def claimed(self) -> list[str]:
+        return self._claimed.split("\t") if self._claimed else []
 
     def claimant(self, name: str) -> str:
         """The operator that claims a name, or ''."""
