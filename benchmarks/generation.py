@@ -11,7 +11,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from opforge.model.names import family_of
 BIN = Path(sys.executable).parent
 KERNEL = "CPU: nonzero_cpu"
 METHOD = "\n- func: bench{0}(Tensor self) -> Tensor\n  variants: function, method\n  dispatch:\n    CPU: bench{0}_cpu\n"
+ROUNDS = 7
 _edits = itertools.count()
 
 
@@ -54,6 +55,10 @@ def run(command: list[str | Path], folder: Path) -> Cost:
     return cost
 
 
+def middle(costs: Sequence[Cost]) -> Cost:
+    return Cost(statistics.median(c.seconds for c in costs), max(c.megabytes for c in costs))
+
+
 class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -70,7 +75,7 @@ class Workspace:
             # Earlier runs' writes must not be flushed in this one's time.
             os.sync()
             costs.append(run(command or [BIN / "opforge", "generate", *self.arguments], self.folder))
-        return Cost(statistics.median(c.seconds for c in costs), max(c.megabytes for c in costs))
+        return middle(costs)
 
     def lose(self, *names: str) -> None:
         """Moves folders aside. ext4 is slow to create files just after thousands were deleted."""
@@ -138,23 +143,32 @@ class Workspace:
 def measure(folder: Path) -> Iterator[Row]:
     usual = Workspace(folder / "usual")
     oracle = [sys.executable, "-m", "torchgen.gen", "-s", "aten", "-d", "theirs", "--per-operator-headers"]
-    theirs = usual.median(3, lambda: None, [*oracle, "--aoti-install-dir", "theirs/aoti"])
+    doit = [BIN / "doit", "generate", "aten=aten", "out=out", "cache=cache"]
+    # The cases take turns, so that a machine whose speed drifts treats them alike.
+    rounds = [
+        (
+            usual.median(1, lambda: None, [*oracle, "--aoti-install-dir", "theirs/aoti"]),
+            usual.median(1, lambda: usual.lose("out", "cache")),
+            usual.median(1, lambda: usual.lose("out")),
+            usual.median(3, usual.rename_kernel),
+            usual.median(3, usual.add_method),
+            usual.median(5, lambda: None),
+            usual.median(5, lambda: None, doit),
+        )
+        for _ in range(ROUNDS)
+    ]
+    theirs, cold, restored, renamed, method, idle, doit_idle = map(middle, zip(*rounds, strict=True))
     yield Row("torchgen", f"{theirs.seconds:.1f} s, {theirs.megabytes:.0f} MB", 1, 1)
 
     def faster(case: str, seconds: float, floor: int) -> Row:
         return Row(case, f"{seconds:.3f} s", theirs.seconds / seconds, floor)
 
-    cold = usual.median(5, lambda: usual.lose("out", "cache"))
     yield faster("Cold: no cache, no output", cold.seconds, 8)
-    restored = usual.median(5, lambda: usual.lose("out"))
     yield faster("Restored cache, empty output folder", restored.seconds, 18)
-    renamed = usual.median(9, usual.rename_kernel)
     yield faster("One kernel renamed", renamed.seconds, 60)
-    method = usual.median(9, usual.add_method)
     yield faster("One new Tensor method", method.seconds, 35)
-    yield faster("`opforge generate`, nothing changed", usual.median(15, lambda: None).seconds, 250)
-    doit = [BIN / "doit", "generate", "aten=aten", "out=out", "cache=cache"]
-    yield faster("`doit generate`, nothing changed", usual.median(15, lambda: None, doit).seconds, 110)
+    yield faster("`opforge generate`, nothing changed", idle.seconds, 250)
+    yield faster("`doit generate`, nothing changed", doit_idle.seconds, 110)
     yield faster("`opforge watch`, from save to written files", usual.watched_edit(9), 150)
     peak = max(cost.megabytes for cost in (cold, restored, renamed, method))
     yield Row("Peak memory, of torchgen's", f"{peak:.0f} MB", peak / theirs.megabytes, 1, True)
@@ -166,8 +180,16 @@ def measure(folder: Path) -> Iterator[Row]:
         "Ten times the operators: cold, of the usual", f"{cost.seconds:.1f} s", cost.seconds / cold.seconds, 11, True
     )
     yield Row("Ten times: memory, of the usual", f"{cost.megabytes:.0f} MB", cost.megabytes / cold.megabytes, 10, True)
-    idle, edit = large.median(5, lambda: None).seconds, large.median(5, large.rename_kernel).seconds
-    of_idle = Row("Ten times: a rename, of that size's no-op", f"{edit:.2f} s, {idle:.2f} s", edit / idle, 3, True)
-    of_usual = Row("Ten times: a rename, of the usual", f"{edit:.2f} s", edit / renamed.seconds, 4, True)
+    rounds = [
+        (
+            large.median(1, lambda: None),
+            large.median(1, large.rename_kernel),
+            usual.median(1, usual.rename_kernel),
+        )
+        for _ in range(ROUNDS)
+    ]
+    quiet, edit, small = (middle(costs).seconds for costs in zip(*rounds, strict=True))
+    of_idle = Row("Ten times: a rename, of that size's no-op", f"{edit:.2f} s, {quiet:.2f} s", edit / quiet, 3, True)
+    of_usual = Row("Ten times: a rename, of the usual", f"{edit:.2f} s, {small:.2f} s", edit / small, 4, True)
     # Either bound is enough.
     yield min(of_idle, of_usual, key=lambda row: row.ratio / row.floor)
