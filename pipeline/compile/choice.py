@@ -6,12 +6,12 @@ import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .. import release
 from ..build import Build
 from ..diagnostics import Diagnostic, Failure, Place, UsageError, fail, nearest
 from ..inputs import read_file
-from ..model.vendor import Vendor
 from ..parallel import cores
 from ..profiles.profile import EXPLICIT, NON_FUNCTIONAL, Key, load_profile
 from . import prelude, wheel
@@ -21,6 +21,9 @@ from .overlay import GENERATED_KERNELS, Overlay
 from .plan import PRELUDE, Plan, Unit, build_folder
 from .remote import Remote
 from .toolchain import Torch, split
+
+if TYPE_CHECKING:
+    from ..model.vendor import Vendor
 
 FLAGS = ("-std=c++20", "-O2", "-fPIC", "-fno-semantic-interposition", "-fvisibility-inlines-hidden")
 #: As the wheel's own Register files were compiled.

@@ -71,7 +71,7 @@ def forms(context: BackendContext) -> Iterator[Form]:
     else:
         yield context.own_form("support", "support.h")._replace(always=(context.vendor.support_header,))
     if context.shards > 1:
-        # Compiled once, this saves a seventh of every shard's time.
+        # Compiled once, so that no shard pays for its code or its headers.
         shared = context.own_form("shared", "support.cpp", support=context.vendor.support_header)
         yield shared._replace(always=(f"Register{vendor.key}_support.cpp",))
     yield register

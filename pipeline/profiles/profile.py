@@ -32,6 +32,8 @@ class Key(NamedTuple):
     device: str = ""
     #: The function that allocates structured outputs; `{}` stands for nothing or `_strided`.
     allocator: str = ""
+    #: If it has a cheaper overload that takes a dtype: what that takes after the sizes and strides.
+    direct_arguments: str = ""
     headers: tuple[str, ...] = ()
     #: The type that holds a structured kernel's device.
     guard: str = ""

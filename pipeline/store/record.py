@@ -66,12 +66,12 @@ class Record:
         """Raises ValueError for a malformed head."""
         self.key = key
         # The lists stay text until they are asked for: a run needs each once, and holding all of them is slower.
-        self.body_digest, self._paths, self._shares, self._claimed, self._claimants, rest = head.decode().split("\n")
-        self._rest = rest
+        lines = head.decode().split("\n")
+        self.body_digest, self._paths, self._shares, self._claimed, self._claimants, self._rest = lines
         self._forms: Sequence[Any] = ()
         self._warnings: Sequence[Any] = ()
-        if rest:
-            self._forms, self._warnings = json.loads(rest)
+        if self._rest:
+            self._forms, self._warnings = json.loads(self._rest)
         #: None until a file needs it.
         self.body = body
         self._pieces: dict[str, slice] = {}
