@@ -13,7 +13,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from opforge.generator import package_folders
+from opforge.build.identity import package_folders
 
 from .chart import chart
 from .generation import Row

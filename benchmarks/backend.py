@@ -17,7 +17,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from opforge import release
+from opforge.build import release
 
 from .generation import BIN, Row
 

@@ -17,10 +17,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from opforge import release
+from opforge.build import release
 from opforge.compile import toolchain
 from opforge.compile.choice import ATEN_FLAGS, FLAGS
-from opforge.parallel import cores
+from opforge.system.workers import cores
 
 from . import calls
 from .generation import Row, run

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from opforge import release
+from opforge.build import release
 from opforge.model.names import family_of
 
 BIN = Path(sys.executable).parent

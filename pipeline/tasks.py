@@ -18,12 +18,12 @@ from doit import doit_cmd
 from doit.exceptions import TaskFailed
 from doit.reporter import ConsoleReporter
 
-from .build import Build
-from .config import resolve
-from .diagnostics import Failure
+from .base.diagnostics import Failure
+from .build.run import Build
+from .build.settings import OPTIONS
+from .cli.configuration import resolve
+from .cli.report import conclude, counted, print_summary, show_progress
 from .profiles.profile import load_profile
-from .report import conclude, counted, print_summary, show_progress
-from .settings import OPTIONS
 
 Task = dict[str, Any]
 _OURS = ("parse", "group", "index", "emit", "generate", "compile")

@@ -5,13 +5,13 @@ import re
 
 from support import NATIVE_FUNCTIONS
 
-from opforge.diagnostics import Failure, Place, Problems
+from opforge.base.diagnostics import Failure, Place, Problems
 from opforge.model.names import family_of
 from opforge.model.schema_parser import parse_schema
 from opforge.model.schema_rules import check_schema
 from opforge.profiles.profile import load_profile
-from opforge.source.entries import EntryFile, NotPlain
-from opforge.source.nodes import Mapping, Scalar, Sequence
+from opforge.syntax.entries import EntryFile, NotPlain
+from opforge.syntax.nodes import Mapping, Scalar, Sequence
 
 TYPES = [*load_profile("2.13").types, *["Tensor"] * 10, *["int", "float", "str", "SymInt", "Scalar", "bool"] * 2]
 SHAPES = [""] * 12 + ["?", "?", "[]", "[]", "[2]", "[1]", "[]?", "?[]", "[2]?", "[][]", "[3][]", "?[]?"]

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import interface_diff
 import pytest
 
-from opforge import cli, release
+from opforge import cli
+from opforge.build import release
 
 ROOT = Path(__file__).resolve().parent.parent
 TORCH = Path(release.installed("torch"))

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, edit, generate, make_aten, needs, opforge, snapshot, torch_entries, write
 
-from opforge import digest
+from opforge.base import digest
 from opforge.store import database, manifest
 
 OPS = "- func: lib::zap(Tensor self) -> Tensor\n  dispatch: {CPU: zap_cpu}\n"

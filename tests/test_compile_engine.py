@@ -14,8 +14,8 @@ import tiny_build
 from support import needs
 from tiny_build import SOURCES, Tiny, names, warnings
 
+from opforge.base.diagnostics import Failure
 from opforge.compile import engine, objects, prelude, toolchain
-from opforge.diagnostics import Failure
 
 pytestmark = [pytest.mark.compiles, needs("g++", "ccache")]
 

@@ -12,9 +12,9 @@ import pytest
 from support import needs
 from tiny_build import SOURCES, Tiny, names, warnings
 
+from opforge.base.diagnostics import UsageError
 from opforge.compile import remote
 from opforge.compile.remote import Remote
-from opforge.diagnostics import UsageError
 
 pytestmark = [pytest.mark.compiles, needs("g++", "ccache")]
 

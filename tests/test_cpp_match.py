@@ -1,6 +1,6 @@
 import pytest
 
-from opforge.source.cpp_match import missing
+from opforge.syntax.cpp_match import missing
 
 NEG = ("Ops::neg", "const at::Tensor & self")
 ADD_TENSOR = ("Ops::add", "const at::Tensor & self, const at::Tensor & other, const at::Scalar & alpha")

@@ -8,7 +8,7 @@ import sys
 import pytest
 from support import ROOT, TORCH, edit, generate, make_aten, needs, opforge, torch_entries, write
 
-from opforge.emit import functionalization
+from opforge.products.functionalize import aten
 
 EXHAUSTIVE = ROOT / "tests/exhaustive"
 UFUNC = """\
@@ -133,7 +133,7 @@ def test_our_kernels_give_the_stock_results(tmp_path, monkeypatch):
     """In-place, out, list, factory and mutable operators, and views: in place, with many outputs, decomposed."""
     names = ["add", "cumsum", "_foreach_neg", "full", "_batch_norm_with_update", "sort", "split", "t", "narrow"]
     # One file, since most of the compiler's time goes to torch's headers.
-    monkeypatch.setattr(functionalization, "shard_of", lambda family, count: 0)
+    monkeypatch.setattr(aten, "shard_of", lambda family, count: 0)
     out = generated(tmp_path, torch_entries(*names))
     edit(out / "ViewMetaClasses.h", "#include", "#pragma once\n#include")
     parts = [out / "RegisterFunctionalization_0.cpp", out / "ViewMetaClasses.cpp", EXHAUSTIVE / "view_support.cpp"]

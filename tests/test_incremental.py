@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, edit, generate, make_aten, opforge, snapshot, spawn, torch_entries, write
 
-from opforge import build as build_module
+from opforge.build import run as build_module
 
 ZAP = """
 - func: zap(Tensor self) -> Tensor

@@ -9,10 +9,10 @@ import yaml
 from fuzzing import BACKEND
 from support import ATEN, DATA, ROOT, needs_data
 
-from opforge import release
-from opforge.model import entry_reader, structured_fields, vendor, vendor_items
+from opforge.build import release
 from opforge.profiles.backend_facts import backend_facts
 from opforge.profiles.profile import load_profile
+from opforge.read import backend_file, backend_items, structured_fields
 
 SCHEMAS = {
     name: json.loads((files("opforge") / "schemas" / f"{name}.json").read_text("utf-8"))
@@ -28,13 +28,20 @@ def faults(name, text):
 
 def test_the_fields_are_the_parsers():
     entry, backend = SCHEMAS["operators"]["items"]["properties"], SCHEMAS["backend"]
-    assert set(entry) == entry_reader.FIELDS
+    assert set(entry) == entry_fields.FIELDS
     assert tuple(entry["ufunc_inner_loop"]["anyOf"][1]["properties"]) == structured_fields.LOOP_KINDS
-    assert set(backend["properties"]) == set(vendor.SETTINGS)
-    assert set(backend["else"]["propertyNames"]["enum"]) == {*vendor.SETTINGS, *backend_facts()["known_extra_keys"]}
+    assert set(backend["properties"]) == set(backend_file.SETTINGS)
+    assert set(backend["else"]["propertyNames"]["enum"]) == {
+        *backend_file.SETTINGS,
+        *backend_facts().known_extra_keys,
+    }
     options, custom = backend["definitions"]["options"], backend["definitions"]["custom"]["anyOf"][1]
-    assert set(options["properties"]) == {*vendor_items.OPTIONS, *vendor_items.STRUCTURED_OPTIONS}
-    assert set(custom["properties"]) == {*vendor_items.OPTIONS, *vendor_items.ENTRY_FIELDS, *vendor_items.UNUSED_FIELDS}
+    assert set(options["properties"]) == {*backend_items.OPTIONS, *backend_items.STRUCTURED_OPTIONS}
+    assert set(custom["properties"]) == {
+        *backend_items.OPTIONS,
+        *backend_items.ENTRY_FIELDS,
+        *backend_items.UNUSED_FIELDS,
+    }
     assert backend["definitions"]["dispatch"] == SCHEMAS["operators"]["definitions"]["dispatch"]
 
 

@@ -12,7 +12,7 @@ import pytest
 from checkouts import OPERATORS, OUT, SHIMS, make_checkout, refused, torchgen
 from support import ATEN, edit, needs, opforge, snapshot, spawn, torch_entries, write
 
-from opforge.settings import STEPS
+from opforge.build.settings import STEPS
 
 LISTS = ("--per-operator-headers", "--output-dependencies", "lists/all.cmake")
 

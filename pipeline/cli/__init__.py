@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from ..diagnostics import Diagnostic, Failure, UsageError, nearest
+from ..base.diagnostics import Diagnostic, Failure, UsageError, nearest
 
 COMMANDS = {
     "generate": "write the C++ for the inputs, touching only what changed",
@@ -59,7 +59,7 @@ def main(arguments: Sequence[str]) -> int:
     try:
         return _dispatch(arguments)
     except Failure as failure:
-        from ..report import conclude
+        from .report import conclude
 
         conclude("", failure.diagnostics, "--json" in arguments)
         return failure.status

@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ..build import Build
-from ..config import default_cache, find_config
-from ..diagnostics import Problems
-from ..inputs import read_file
-from ..options import EmitOptions
-from ..report import conclude
-from ..settings import Settings
-from ..source.text import decode
+from ..base.diagnostics import Problems
+from ..build.inputs import read_file
+from ..build.run import Build
+from ..build.settings import Settings
+from ..products.options import EmitOptions
+from ..syntax.text import decode
+from .configuration import default_cache, find_config
 from .parser import Parser
+from .report import conclude
 
 _BACKEND = re.compile(r"""(?:^|[{,])[ \t"']*backend["' \t]*:[\s"']*(\w+)""", re.M)
 

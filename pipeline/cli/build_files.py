@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 
-from .. import digest, generator, release
-from ..build import Build
-from ..config import find_config
-from ..diagnostics import Diagnostic, Place, UsageError, fail
+from ..base import digest
+from ..base.diagnostics import Diagnostic, Place, UsageError, fail
+from ..build import identity, release
+from ..build.run import Build
 from ..store import manifest
+from .configuration import find_config
 
 #: Files that the manifest does not own, and how to make each. They are never removed.
 Makers = Mapping[str, Callable[[], bytes]]
@@ -71,7 +72,7 @@ def _prerequisites(build: Build) -> Iterator[str]:
         yield from (folder, *(item.path for item in os.scandir(folder) if item.is_dir() and item.name != "__pycache__"))
     if (torch := release.installed("torch")) and os.path.isfile(path := os.path.join(torch, "version.py")):
         yield path
-    for package in generator.package_folders():
+    for package in identity.package_folders():
         for folder, _, names in os.walk(package):
             yield from (os.path.join(folder, name) for name in names if not folder.endswith("__pycache__"))
 

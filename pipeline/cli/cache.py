@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .. import upkeep
-from ..build import Build
-from ..diagnostics import Problems
-from ..report import conclude, counted
-from ..settings import Settings
+from ..base.diagnostics import Problems
+from ..build.run import Build
+from ..build.settings import Settings
+from . import cache_maintenance
 from .parser import Parser
+from .report import conclude, counted
 
 
 def _megabytes(size: int) -> str:
@@ -17,7 +17,7 @@ def _megabytes(size: int) -> str:
 
 
 def _key(settings: Settings) -> int:
-    key, prefix = upkeep.ci_key(Build(settings).inputs)
+    key, prefix = cache_maintenance.ci_key(Build(settings).inputs)
     # These lines suit $GITHUB_OUTPUT as they are.
     conclude(f"key={key}\nrestore-prefix={prefix}", [], settings.json, key=key, restore_prefix=prefix)
     return 0
@@ -25,7 +25,7 @@ def _key(settings: Settings) -> int:
 
 def _stats(settings: Settings) -> int:
     notes = Problems()
-    parts = upkeep.statistics(settings.cache, notes)
+    parts = cache_maintenance.statistics(settings.cache, notes)
     lines = [
         f"{settings.cache}: {_megabytes(sum(p['bytes'] for p in parts.values()))} of {_megabytes(settings.cache_size)}"
     ]
@@ -39,7 +39,7 @@ def _stats(settings: Settings) -> int:
 
 def _verify(settings: Settings) -> int:
     problems = Problems()
-    stored, compared = upkeep.verify(settings, problems)
+    stored, compared = cache_maintenance.verify(settings, problems)
     line = f"{counted(stored, 'record')} read, {compared} rendered again and compared, {problems.errors} wrong"
     conclude(line, problems, settings.json, records=stored, compared=compared, wrong=problems.errors)
     return 1 if problems.errors else 0
@@ -47,7 +47,7 @@ def _verify(settings: Settings) -> int:
 
 def _prune(settings: Settings) -> int:
     notes = Problems()
-    freed = upkeep.prune(settings.cache, settings.cache_size, notes)
+    freed = cache_maintenance.prune(settings.cache, settings.cache_size, notes)
     conclude(
         f"{_megabytes(freed)} freed, to keep within {_megabytes(settings.cache_size)}",
         notes,

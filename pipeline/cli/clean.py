@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..build import Build
-from ..report import conclude, counted
+from ..build.run import Build
 from .parser import read_settings
+from .report import conclude, counted
 
 
 def run(arguments: Sequence[str]) -> int:

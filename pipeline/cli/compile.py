@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..build import Build
+from ..build.run import Build
 from ..compile.run import compile_library
-from ..report import show_progress
 from .parser import read_settings
+from .report import show_progress
 
 
 def run(arguments: Sequence[str]) -> int:

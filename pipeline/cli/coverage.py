@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from ..build import Build
-from ..diagnostics import Diagnostic, UsageError
-from ..report import conclude, show_progress
+from ..base.diagnostics import Diagnostic, UsageError
+from ..build.run import Build
 from ..targets.backend import BackendTarget
 from ..targets.backend_coverage import STATES, coverage
 from .parser import read_settings
+from .report import conclude, show_progress
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..build import Build
+from ..build.run import Build
 from ..inspect.changes import forecast
 from ..inspect.recompiles import recompiles
-from ..report import conclude, counted, show_progress
 from .parser import Parser
+from .report import conclude, counted, show_progress
 
 _SHOWN = 25
 

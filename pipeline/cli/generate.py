@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..build import Build
-from ..report import print_summary, show_progress
+from ..build.run import Build
 from . import build_files
 from .parser import Parser
+from .report import print_summary, show_progress
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 
-from ..build import Build
-from ..diagnostics import Place, fail
+from ..base.diagnostics import Place, fail
+from ..build.run import Build
 from ..inspect.graph import task_graph
 from ..inspect.picture import svg
-from ..report import conclude, show_progress
 from .parser import Parser
+from .report import conclude, show_progress
 
 _USUAL = "opforge-graph.svg"
 

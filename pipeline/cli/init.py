@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from keyword import iskeyword
 
-from ..diagnostics import Diagnostic, Failure, Place, UsageError, fail, nearest
-from ..generator import package_folders
+from ..base.diagnostics import Diagnostic, Failure, Place, UsageError, fail, nearest
+from ..build.identity import package_folders
 from ..model.names import CPP_KEYWORDS
-from ..report import conclude, counted
 from .parser import Parser
+from .report import conclude, counted
 
 #: Each kind of project, with the script that tries it.
 _KINDS = {"backend": "train.py", "ops": "check.py"}

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NoReturn
 
-from ..config import resolve
-from ..diagnostics import Diagnostic, UsageError, nearest
-from ..settings import OPTIONS, Settings
+from ..base.diagnostics import Diagnostic, UsageError, nearest
+from ..build.settings import OPTIONS, Settings
 from . import COMMANDS
+from .configuration import resolve
 
 
 class Parser(argparse.ArgumentParser):

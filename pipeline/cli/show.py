@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .. import release
-from ..build import Build
-from ..diagnostics import Diagnostic
+from ..base.diagnostics import Diagnostic
+from ..build import release
+from ..build.run import Build
+from ..build.settings import Settings
 from ..inspect.lookup import Facts, look_up, split_name
 from ..model.names import family_of
-from ..report import conclude, show_progress
-from ..settings import Settings
 from .parser import Parser
+from .report import conclude, show_progress
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from ..build import Build
-from ..config import default_cache, find_config
-from ..inputs import read_file
-from ..options import SHIM_FOLDER, EmitOptions, shim_devices
-from ..report import print_summary, show_progress
-from ..settings import STEPS, Settings
+from ..build.inputs import read_file
+from ..build.run import Build
+from ..build.settings import STEPS, Settings
+from ..products.options import SHIM_FOLDER, EmitOptions, shim_devices
 from . import build_files
+from .configuration import default_cache, find_config
 from .parser import Parser
+from .report import print_summary, show_progress
 
 _SWITCHES = {
     "per-operator-headers": "write one set of headers per operator, under ops/",
@@ -120,7 +120,7 @@ def _settings(values: argparse.Namespace) -> Settings:
 
 
 def _shim_header(build: Build, device: str, path: str) -> bytes:
-    from ..shim_headers import updated_header
+    from ..build.shim_headers import updated_header
 
     return updated_header(build.index(), device, path)
 

@@ -9,14 +9,14 @@ from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import closing, suppress
 
-from ..build import Build
-from ..config import config_candidates
-from ..diagnostics import Failure
-from ..inspect.saves import Saves, state_of
-from ..report import conclude, print_summary, show_progress
-from ..settings import Settings
+from ..base.diagnostics import Failure
+from ..build.run import Build
+from ..build.settings import Settings
 from ..store.record import Record
+from ..system.watcher import Saves, state_of
+from .configuration import config_candidates
 from .parser import Parser
+from .report import conclude, print_summary, show_progress
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .. import release
-from ..build import Build
-from ..diagnostics import Diagnostic, Failure, Place, UsageError, fail, nearest
-from ..inputs import read_file
-from ..parallel import cores
-from ..profiles.profile import EXPLICIT, NON_FUNCTIONAL, Key, load_profile
+from ..base.diagnostics import Diagnostic, Failure, Place, UsageError, fail, nearest
+from ..build import release
+from ..build.inputs import read_file
+from ..build.run import Build
+from ..profiles.profile import EXPLICIT, NON_FUNCTIONAL, DispatchKey, load_profile
+from ..system.workers import cores
 from . import prelude, wheel
 from .lean import BACKEND_PRELUDE, LeanAten, LeanBackends, backend_prelude, template
 from .origins import Origins
@@ -23,7 +23,7 @@ from .remote import Remote
 from .toolchain import Torch, split
 
 if TYPE_CHECKING:
-    from ..model.vendor import Vendor
+    from ..model.backend import Backend
 
 FLAGS = ("-std=c++20", "-O2", "-fPIC", "-fno-semantic-interposition", "-fvisibility-inlines-hidden")
 #: As the wheel's own Register files were compiled.
@@ -82,7 +82,7 @@ class Choice:
             self.notes.append(Diagnostic(message, severity="note"))
         return sorted(present.difference(skipped))
 
-    def _obstacle(self, key: Key | None) -> str:
+    def _obstacle(self, key: DispatchKey | None) -> str:
         device = (key.device or key.flag) if key else ""
         if device and not self.torch.has_library(f"torch_{device}"):
             return f"the installed torch has no {device.upper()} library"
@@ -156,7 +156,7 @@ class Choice:
         units = [lean.unit(path) or self._unit(path, key) for path, key in sources.items()]
         return [lean.shared(), *units] if any(unit.stand_in for unit in units) else units
 
-    def _lean_backends(self) -> list[Vendor]:
+    def _lean_backends(self) -> list[Backend]:
         """One Register file would not repay the shared one. Code of the user's in it may need any of its includes."""
         if not self.settings.backends or self.difference is not None or self.build.inputs.overrides:
             return []

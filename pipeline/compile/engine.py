@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from ..diagnostics import Diagnostic, Failure, fail
+from ..base.diagnostics import Diagnostic, Failure, fail
 from . import objects, remote
 from .layout import Layout
 from .plan import Plan, Report, Unit

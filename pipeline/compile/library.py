@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..diagnostics import fail
+from ..base.diagnostics import fail
 from .toolchain import Compiler, Torch, ask, flags_in, linker_flags
 
 # In the words of GNU ld and gold, and of lld and mold.

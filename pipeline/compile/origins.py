@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..build import Build
-from ..diagnostics import Diagnostic, Place, Problems
+from ..base.diagnostics import Diagnostic, Place, Problems
+from ..build.run import Build
 from ..link.plan import Planned
 from ..model.operator import Family, Operator
 from ..store.record import Record
@@ -75,7 +75,7 @@ class Origins:
 
 
 def _named_in(lines: list[str], family: Family) -> Iterator[Operator]:
-    names = {k.name: o for o in family.operators for key in family.backends if (k := family.kernel(o, key))}
+    names = {k.name: o for o in family.operators for key in family.indices if (k := family.kernel(o, key))}
     names |= {operator.name.flat: operator for operator in family.operators}
     for line in lines:
         for name in sorted(names, key=len, reverse=True):

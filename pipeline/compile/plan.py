@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..diagnostics import Diagnostic
+from ..base.diagnostics import Diagnostic
 from .remote import Remote
 
 #: The name of the usual prelude.

@@ -12,7 +12,7 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..diagnostics import fail
+from ..base.diagnostics import fail
 from . import prelude
 from .layout import Layout, write_if_changed
 from .plan import Unit

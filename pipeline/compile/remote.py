@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from ..diagnostics import Diagnostic, UsageError
+from ..base.diagnostics import Diagnostic, UsageError
 
 _URL = re.compile(r"(?P<scheme>[a-z+]+):(?://(?P<login>[^|]*@)?)?(?P<rest>[^\s|@]+)(?P<attributes>(?:\|[^\s|]+)*)")
 _PATIENCE = 3  # Seconds. ccache allows 0.1 to connect, which is too few for a distant server, and 10 for an answer.

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..build import Build, Summary
-from ..diagnostics import Diagnostic, Failure, Place, fail
-from ..report import conclude, counted, summary_facts, summary_line
-from ..settings import RECORDS_SHARE
+from ..base.diagnostics import Diagnostic, Failure, Place, fail
+from ..build.run import Build, Summary
+from ..build.settings import RECORDS_SHARE
+from ..cli.report import conclude, counted, summary_facts, summary_line
 from ..store import manifest
 from . import library, objects, undefined
 from .choice import Choice

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from xxhash import xxh3_128_hexdigest
 
-from ..diagnostics import Diagnostic, UsageError, fail
+from ..base.diagnostics import Diagnostic, UsageError, fail
 
 _INSTALL = "install g++ or clang++ (on Debian or Ubuntu: apt install g++), or name a compiler in CXX"
 

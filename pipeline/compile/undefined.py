@@ -9,11 +9,11 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
+from ..base.diagnostics import Diagnostic, Place, Problems
 from ..cpp.signatures import meta_signature
-from ..diagnostics import Diagnostic, Place, Problems
-from ..emit.backend_kernels import to_write
-from ..emit.kernels import declarations, meta_name
 from ..model.operator import Family, Operator
+from ..products.api.kernels import declarations, meta_name
+from ..products.backend.kernels import to_write
 from ..targets.backend import BackendTarget
 from ..targets.tables import TableTarget
 from . import library
@@ -105,7 +105,7 @@ def _wanted(share: Share, origins: Origins) -> Iterator[Wanted]:
 
 
 def _of_tables(family: Family, key: str, target: TableTarget) -> Iterator[Wanted]:
-    for found in declarations(family, family.backends[key], target.context) if key in family.backends else ():
+    for found in declarations(family, family.indices[key], target.context) if key in family.indices else ():
         what = f"the {key} kernel '{found.kernel.name}' of '{found.operator.label}'"
         callers = found.group.operators if found.group else [found.operator]
         returns = "void" if found.group else found.signature.returns

@@ -7,16 +7,17 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from .. import release
-from ..build import Build
-from ..diagnostics import Diagnostic, Place, Problems
-from ..emit import backend_select, functionalization
-from ..emit.context import Context
-from ..emit.wrappers import wrappers
-from ..fragments import Fragment
-from ..inputs import read_file
+from ..base.diagnostics import Diagnostic, Place, Problems
+from ..base.forms import Fragment
+from ..build import release
+from ..build.inputs import read_file
+from ..build.run import Build
 from ..model.operator import BackendIndex, Family, Operator
-from ..source.entries import EntryFile
+from ..products import backend_select
+from ..products.context import Context
+from ..products.functionalize import aten
+from ..products.register.wrappers import wrappers
+from ..syntax.entries import EntryFile
 from ..targets.tables import TableTarget
 from ..targets.target import FamilySource, by_family
 
@@ -105,10 +106,10 @@ def _registrations(family: Family, context: Context, keys: Collection[str]) -> d
     for name in keys:
         key = context.keys.get(name)
         if key and key.built_in:
-            for wrapper in wrappers(family, family.backends.get(name) or BackendIndex(key), context):
+            for wrapper in wrappers(family, family.indices.get(name) or BackendIndex(key), context):
                 found[name, wrapper.operator.label] = wrapper.definition
     # These two run code that follows from the schema alone.
-    for name, emit in {"BackendSelect": backend_select.emit, "Functionalize": functionalization.emit}.items():
+    for name, emit in {"BackendSelect": backend_select.emit, "Functionalize": aten.emit}.items():
         texts = [part.text for part in emit(family, context) if isinstance(part, Fragment)] if name in keys else []
         found |= {(name, label): "" for label in REGISTERED.findall("".join(texts))}
     return found

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..diagnostics import Problems
+from ..base.diagnostics import Problems
 from ..model.operator import Family, Operator
 from ..profiles.profile import Profile
 from .signatures import api_of

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any, NamedTuple
 
-from .. import digest
-from ..build import Build
-from ..diagnostics import Place, Problems
-from ..fragments import USERS
+from ..base import digest
+from ..base.diagnostics import Place, Problems
+from ..base.forms import USERS
+from ..build.run import Build
 from ..link.plan import Planned
 from ..store import history, manifest
 from ..store.folder import Folder

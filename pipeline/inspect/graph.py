@@ -7,9 +7,9 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from ..build import Build
+from ..build.run import Build
+from ..cli.report import counted
 from ..compile.plan import build_folder
-from ..report import counted
 from ..store import history, manifest
 
 

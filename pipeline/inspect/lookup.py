@@ -7,17 +7,17 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..build import Build
+from ..base.diagnostics import Place, Problems, fail, nearest
+from ..build.records import Index
+from ..build.run import Build
 from ..cpp.signatures import api_of, meta_signature
-from ..diagnostics import Place, Problems, fail, nearest
-from ..emit.backend_kernels import to_write
-from ..emit.kernels import declarations, meta_name
-from ..index import Index
-from ..model.family import read_family
 from ..model.groups import signature
 from ..model.names import family_of
 from ..model.operator import Family, Group, Operator
+from ..products.api.kernels import declarations, meta_name
+from ..products.backend.kernels import to_write
 from ..profiles.profile import NON_FUNCTIONAL, load_profile
+from ..read.family import read_family
 from ..targets.backend import BackendTarget
 from ..targets.tables import TableTarget
 from ..targets.target import FamilySource
@@ -155,7 +155,7 @@ class _Lookup:
             returns = "void" if head.returns == "void" else f"{struct}::{head.returns}"
             meta = [f"{returns} {struct}::meta({head.defined})"]
         kernels = {}
-        for key, backend in self.family.backends.items():
+        for key, backend in self.family.indices.items():
             for one in declarations(self.family, backend, target.context):
                 if one.operator is self.operator or (group and one.group is group):
                     name = one.kernel.name + " (structured)" * bool(one.group) + " (generated)" * one.kernel.generated

@@ -9,13 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ..build import Build
+from ..base.diagnostics import Failure
+from ..build.inputs import read_file
+from ..build.run import Build
 from ..compile.choice import Choice
 from ..compile.engine import Engine, locked
 from ..compile.plan import build_folder
 from ..compile.toolchain import find_compiler, find_torch
-from ..diagnostics import Failure
-from ..inputs import read_file
 
 _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*[<"]([^>"\n]+)')
 _UMBRELLAS = re.compile(rb"#ifndef AT_PER_OPERATOR_HEADERS\n(?:#include.*\n)*")

@@ -10,9 +10,10 @@ import re
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from .. import digest, generator
-from ..diagnostics import Place, Problems, nearest
-from ..fragments import USERS, Form
+from ..base import digest
+from ..base.diagnostics import Place, Problems, nearest
+from ..base.forms import USERS, Form
+from ..build import identity
 
 _PLACEHOLDER = re.compile(r"\$(?:([^\d\W]\w*)|\{([^\d\W]\w*)\})")
 
@@ -37,7 +38,7 @@ class Frame:
         self.form, self._read, self._problems = form, read, problems
         self._parts = self._parse("", ())
         #: Of all that a file takes from here, and so unmoved by changes that no file would show.
-        self.digest = digest.of_text(generator.identity() + repr(self._parts))
+        self.digest = digest.of_text(identity.identity() + repr(self._parts))
 
     def _parse(self, name: str, outer: Collection[str]) -> list[bytes | _Hole]:
         form, path, text = self.form, "", self.form.frames[name]

@@ -9,8 +9,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from .. import digest
-from ..diagnostics import Problems
+from ..base import digest
+from ..base.diagnostics import Problems
 from ..store.record import Record
 from .frames import Frame, FrameReader, Slots
 

@@ -6,7 +6,7 @@ from itertools import chain, count
 from string import ascii_lowercase
 
 from ..profiles.profile import EXPLICIT
-from ..source.nodes import Scalar
+from ..syntax.nodes import Scalar
 from .names import OperatorName
 from .operator import Kernel, Operator
 from .schema import Alias, Argument, Schema

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from itertools import zip_longest
 
-from ..diagnostics import Diagnostic, Place, Problems, nearest
+from ..base.diagnostics import Diagnostic, Place, Problems, nearest
 from .operator import Operator
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..diagnostics import Problems
+from ..base.diagnostics import Problems
 from ..profiles.profile import Profile
 from . import autogen
 from .delegates import difference
@@ -95,9 +95,9 @@ def _report_alone(out: Operator, family: list[Operator], problems: Problems) -> 
 def _gets_nothing(given: list[Operator], profile: Profile) -> bool:
     return (
         all(o.manual_binding for o in given)
-        or any(o.is_view and not profile.lists("views_with_variants", o.label) for o in given)
+        or any(o.is_view and not profile.operators.views_with_variants.includes(o.label) for o in given)
         or (all(o.implicit for o in given) and not any("core" in o.tags for o in given))
-        or any(profile.lists("ungrouped", o.label) for o in given)
+        or any(profile.operators.ungrouped.includes(o.label) for o in given)
     )
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..diagnostics import Place
-from ..profiles.profile import EXPLICIT, IMPLICIT, NON_FUNCTIONAL, Key
-from ..source.nodes import Scalar
+from ..base.diagnostics import Place
+from ..profiles.profile import EXPLICIT, IMPLICIT, NON_FUNCTIONAL, DispatchKey
+from ..syntax.nodes import Scalar
+from .conventions import Conventions, conventions_of
 from .names import OperatorName
 from .schema import Argument, Schema
 from .schema_parser import Written
@@ -65,11 +66,13 @@ class Operator:
     name: OperatorName = field(init=False)
     #: `base.overload`.
     label: str = field(init=False)
+    conventions: Conventions = field(init=False)
 
     def __post_init__(self) -> None:
         self.schema = self.written.schema
         self.name = self.schema.name
         self.label = str(self.name)
+        self.conventions = conventions_of(self.namespace)
 
     @property
     def place(self) -> Place:
@@ -130,11 +133,18 @@ class Kernel(NamedTuple):
         return "_symint" in self.name
 
 
+def default_kernel_name(schema: Schema) -> str:
+    """Returns the name of the kernel that serves an operator when its entry names none."""
+    if schema.outs:
+        return f"{schema.name.base}_out"
+    return schema.name.base
+
+
 @dataclass(slots=True, eq=False)
 class BackendIndex:
     """One dispatch key's kernels for one family, by the operator's `label`."""
 
-    key: Key
+    key: DispatchKey
     kernels: dict[str, Kernel] = field(default_factory=dict)
 
 
@@ -147,7 +157,7 @@ class Family:
     #: The operators that are in no group.
     loose: list[Operator]
     views: list[ViewGroup]
-    backends: dict[str, BackendIndex]
+    indices: dict[str, BackendIndex]
     #: A family has several roots where a view has a copy. Each root has its own headers.
     by_root: dict[str, list[Operator]] = field(init=False)
 
@@ -157,4 +167,4 @@ class Family:
             self.by_root.setdefault(operator.name.root, []).append(operator)
 
     def kernel(self, operator: Operator, key: str) -> Kernel | None:
-        return self.backends[key].kernels.get(operator.label) if key in self.backends else None
+        return self.indices[key].kernels.get(operator.label) if key in self.indices else None

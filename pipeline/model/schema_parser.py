@@ -6,9 +6,9 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..diagnostics import Place, Problems
-from ..limits import MAX_NAME_CHARACTERS, MAX_SCHEMA_CHARACTERS
-from ..source.nodes import Scalar
+from ..base.diagnostics import Place, Problems
+from ..base.limits import MAX_NAME_CHARACTERS, MAX_SCHEMA_CHARACTERS
+from ..syntax.nodes import Scalar
 from . import literals
 from .names import IDENTIFIER, OperatorName
 from .schema import Alias, Argument, Schema, type_named

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from ..diagnostics import Problems, nearest
+from ..base.diagnostics import Problems, nearest
 from ..profiles.profile import Profile
 from . import literals
 from .names import CPP_KEYWORDS

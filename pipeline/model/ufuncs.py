@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..diagnostics import Problems
+from ..base.diagnostics import Problems
 from .operator import Family, Group, Operator
 
 

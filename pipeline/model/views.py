@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..diagnostics import Problems
+from ..base.diagnostics import Problems
 from ..profiles.profile import IMPLICIT, IMPLICIT_NESTED, Profile
 from .groups import Signature, signature
 from .names import view_root
@@ -35,7 +35,7 @@ def _tag_fits(operator: Operator, family: list[Operator], profile: Profile, prob
     tagged, name, label = "inplace_view" in operator.tags, operator.name, operator.label
     if not tagged and operator.is_view and name.inplace:
         problems.error(f"'{label}' is in-place and aliases its input", operator.place, "add 'tags: inplace_view'")
-    elif not tagged or not operator.is_view or profile.lists("views_with_variants", label):
+    elif not tagged or not operator.is_view or profile.operators.views_with_variants.includes(label):
         return True
     elif not name.inplace:
         problems.error("the name of an operator tagged 'inplace_view' ends in an underscore", operator.place_of("tags"))

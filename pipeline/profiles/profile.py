@@ -6,7 +6,7 @@ import os
 import re
 import tomllib
 from fnmatch import translate
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 IMPLICIT = "CompositeImplicitAutograd"
@@ -16,7 +16,7 @@ NON_FUNCTIONAL = "CompositeExplicitAutogradNonFunctional"
 COMPOSITES = (IMPLICIT, IMPLICIT_NESTED, EXPLICIT, NON_FUNCTIONAL)
 
 
-class Key(NamedTuple):
+class DispatchKey(NamedTuple):
     """A dispatch key and its traits."""
 
     name: str
@@ -43,6 +43,49 @@ class Key(NamedTuple):
     torchgen_shards: int = 1
 
 
+class Switches(NamedTuple):
+    """Behaviour that differs between releases. torch-2.13.toml explains each switch."""
+
+    meta_kernels_on_structured: bool
+    view_metas_own_tensors: bool
+    native_aot: bool
+    native_aot_unstructured: bool
+    shims_keep_math_bits: bool
+
+
+class NamePatterns:
+    """Shell patterns over the `name.overload` of ATen's operators."""
+
+    def __init__(self, patterns: list[str]) -> None:
+        self._patterns = patterns
+
+    @cached_property
+    def _regex(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(translate, self._patterns)) or "(?!)")
+
+    def includes(self, label: str) -> bool:
+        return self._regex.match(label) is not None
+
+
+class SpecialOperators(NamedTuple):
+    """The ATen operators that get each kind of special treatment. torch-2.13.toml explains each kind."""
+
+    may_name_argument_from: NamePatterns
+    unseeded: NamePatterns
+    need_no_device_check: NamePatterns
+    tensor_factories: NamePatterns
+    tagged_but_not_views: NamePatterns
+    views_with_variants: NamePatterns
+    ungrouped: NamePatterns
+    mutable_without_functional: NamePatterns
+    reshaping_view_copies: NamePatterns
+    functionalized_by_hand: NamePatterns
+    outs_that_set_the_dtype: NamePatterns
+    outs_that_keep_strides: NamePatterns
+    as_strided_views: NamePatterns
+    vmap_with_plain_results: NamePatterns
+
+
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """Tables merge, `"name+"` appends to a list, and anything else replaces."""
     merged = dict(base)
@@ -63,27 +106,22 @@ def _read(version: str) -> dict[str, Any]:
 class Profile:
     def __init__(self, version: str) -> None:
         self.version = version
-        self.data = data = _read(version)
+        data = _read(version)
         self.tags: list[str] = data["tags"]
         self.types: dict[str, str] = data["types"]
-        self.switches: dict[str, bool] = data["switches"]
+        self.switches = Switches(**data["switches"])
+        self.operators = SpecialOperators(**{name: NamePatterns(names) for name, names in data["operators"].items()})
+        self.kernels_in_cpu_library: list[str] = data["kernels"]["in_cpu_library"]
+        self.single_output_replay: dict[str, dict[str, str]] = data["single_output_replay"]
         self.assumed_defaults: dict[str, dict[str, str]] = data["assumed_defaults"]
         self.dtypes: dict[str, list[str]] = {name: [name] for name in data["dtypes"]["single"]}
         self.dtypes.update((name, members) for name, members in data["dtypes"].items() if name != "single")
         self.keys = {
-            name: Key(name, True, **{**traits, "headers": tuple(traits.get("headers", ()))})
+            name: DispatchKey(name, True, **{**traits, "headers": tuple(traits.get("headers", ()))})
             for name, traits in data["keys"].items()
         }
         for name in [f + b for f in data["functionalities"] for b in data["backends"]] + data["other_keys"]:
-            self.keys.setdefault(name, Key(name))
-        self._patterns: dict[str, re.Pattern[str]] = {}
-
-    def lists(self, treatment: str, operator: str) -> bool:
-        """Whether the ATen operator `name.overload` has one of the special treatments under [operators]."""
-        if treatment not in self._patterns:
-            names = self.data["operators"][treatment]
-            self._patterns[treatment] = re.compile("|".join(map(translate, names)) or "(?!)")
-        return self._patterns[treatment].match(operator) is not None
+            self.keys.setdefault(name, DispatchKey(name))
 
 
 @cache

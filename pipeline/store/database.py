@@ -14,8 +14,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-from .. import digest
-from ..diagnostics import Problems
+from ..base import digest
+from ..base.diagnostics import Problems
 from .record import Record
 
 #: A new format gets a new file name, so that releases can share a cache folder.

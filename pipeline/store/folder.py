@@ -14,10 +14,10 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, Protocol, TypeVar
 
-from .. import digest
-from ..diagnostics import Diagnostic, Place, Problems, fail
-from ..parallel import forked_map, job_count
-from ..settings import Settings
+from ..base import digest
+from ..base.diagnostics import Diagnostic, Place, Problems, fail
+from ..build.settings import Settings
+from ..system.workers import forked_map, job_count
 from . import manifest
 from .manifest import BOOKKEEPING
 

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import digest
+from ..base import digest
 from . import manifest
 
 if TYPE_CHECKING:
-    from ..index import Index
-    from ..inputs import Inputs
+    from ..build.inputs import Inputs
+    from ..build.records import Index
 
 
 def frame_digests(inputs: Inputs) -> dict[str, digest.Digest]:

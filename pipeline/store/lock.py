@@ -5,7 +5,7 @@ from __future__ import annotations
 import fcntl
 import os
 
-from ..diagnostics import Place, fail
+from ..base.diagnostics import Place, fail
 from .manifest import BOOKKEEPING
 
 

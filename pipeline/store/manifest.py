@@ -17,9 +17,9 @@ from collections.abc import Iterable
 from operator import attrgetter
 from typing import Any
 
-from .. import digest
-from ..diagnostics import Diagnostic
-from ..settings import Settings
+from ..base import digest
+from ..base.diagnostics import Diagnostic
+from ..build.settings import Settings
 
 BOOKKEEPING = ".opforge"
 FORMAT = 1

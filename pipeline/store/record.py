@@ -21,10 +21,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from .. import digest
-from ..diagnostics import Diagnostic, Place
-from ..fragments import Claim, Emitted, Form, Fragment, Output
-from ..source.entries import Entry
+from ..base import digest
+from ..base.diagnostics import Diagnostic, Place
+from ..base.forms import Claim, Emitted, Form, Fragment, Output
+from ..syntax.entries import Entry
 
 
 def _relative(place: Place | None, entries: Sequence[Entry]) -> list[int] | None:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Container
 
-from .. import digest
-from ..diagnostics import Diagnostic, Place, Problems, UsageError, fail, nearest
-from ..emit import native_aot
-from ..inputs import Inputs
+from ..base import digest
+from ..base.diagnostics import Diagnostic, Place, Problems, UsageError, fail, nearest
+from ..build.inputs import Inputs
 from ..model.names import family_of
 from ..model.operator import Family
-from ..options import AotHook, EmitOptions
+from ..products import native_aot
+from ..products.options import AotHook, EmitOptions
 from ..profiles.profile import COMPOSITES, Profile
 
 
@@ -39,16 +39,16 @@ class AtenExtras:
         self._turn_off = "--native-aot-ops-dir=" if settings.emit.drop_in else "--no-native-aot"
         self._hooks: dict[AotHook, Place] = {}
         if settings.selection:
-            from ..source.selection import read_selection
+            from ..read.selection import read_selection
 
             selected = read_selection(settings.selection, inputs.files[settings.selection])
             self.options = self.options._replace(selected=selected)
         if checkout and checkout.shim_lists:
-            from ..source.shim_lists import read_shim_lists
+            from ..read.shim_lists import read_shim_lists
 
             shims = read_shim_lists(checkout.shim_lists, inputs.files[checkout.shim_lists])
             self.options = self.options._replace(shims=shims)
-        if checkout and profile.switches["native_aot"]:
+        if checkout and profile.switches.native_aot:
             for path in checkout.native_aot:
                 self._add_hook(path, inputs.files[path], profile)
             self.options = self.options._replace(aot_hooks=tuple(sorted(self._hooks)))
@@ -56,10 +56,10 @@ class AtenExtras:
             raise UsageError(Diagnostic(f"torch {profile.version} has no native-AOT kernels", None, "drop the flag"))
 
     def _add_hook(self, path: str, data: bytes, profile: Profile) -> None:
-        from ..source.aot_declarations import read_declaration
+        from ..read.aot_declarations import read_declaration
 
         hook, place = read_declaration(path, data, self._turn_off)
-        if not profile.switches["native_aot_unstructured"]:
+        if not profile.switches.native_aot_unstructured:
             hook = hook._replace(structured=True)
         if hook.key not in (devices := [key.name for key in profile.keys.values() if key.structured]):
             raise fail(f"DISPATCH_KEY is '{hook.key}', which is no device's key", place, nearest(hook.key, devices))

@@ -7,24 +7,25 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from .. import digest
-from ..diagnostics import Failure, Place, Problems
-from ..emit import backend as emitter
-from ..emit.backend_files import BackendContext, forms
-from ..emit.backend_kernels import check_overloads, to_write
-from ..emit.templates import Templates
-from ..fragments import Emitted
-from ..inputs import Inputs
-from ..model.entry_reader import Rules
-from ..model.family import read_family
+from ..base import digest
+from ..base.diagnostics import Failure, Place, Problems
+from ..base.forms import Emitted
+from ..build.inputs import Inputs
+from ..model.backend import Backend
+from ..model.backend_registrations import Served, plan
 from ..model.operator import BackendIndex, Family
-from ..model.vendor import CUSTOM, Vendor, read_vendor
-from ..model.vendor_items import name_in, read_item
-from ..model.vendor_lists import resolve
-from ..model.vendor_plan import Served, plan
+from ..products.backend import register as emitter
+from ..products.backend.files import BackendContext, forms
+from ..products.backend.kernels import check_overloads, to_write
+from ..products.templates import Templates
 from ..profiles.profile import load_profile
-from ..source.entries import Entry
-from ..source.loader import load
+from ..read.backend_file import CUSTOM, read_backend_file
+from ..read.backend_items import name_in, read_item
+from ..read.backend_lists import resolve
+from ..read.entry import Rules
+from ..read.family import read_family
+from ..syntax.entries import Entry
+from ..syntax.yaml_loader import load
 from .impl import IMPL, Promised, check_impl, impl_sources
 from .target import COMMON, FamilySource, by_family, shared_ingredients
 
@@ -47,12 +48,12 @@ class BackendTarget:
         #: What is wrong with the file as a whole. It is reported with the families' errors, so that one run shows all.
         self.problems = Problems()
         try:
-            found = read_vendor(load(path, inputs.text(path)), self.rules.profile, self.problems)
+            found = read_backend_file(load(path, inputs.text(path)), self.rules.profile, self.problems)
         except Failure as failure:
             self.problems.extend(failure.diagnostics)
             found = None
         #: None for a file that asks for nothing.
-        self.vendor: Vendor | None = found.vendor if found else None
+        self.vendor: Backend | None = found.vendor if found else None
         self.place = found.place if found else Place(path)
         self.name = found.vendor.key if found and not self.problems.errors else path
         #: The list that each of the backend's entries stands in.
@@ -124,14 +125,14 @@ class BackendTarget:
             return None
         family = family or Family(source.name, [], [], [], [], {})
         custom = list(dict.fromkeys(one.operator for one in served if not one.operator.is_aten))
-        backends = {key: BackendIndex(index.key, dict(index.kernels)) for key, index in family.backends.items()}
+        backends = {key: BackendIndex(index.key, dict(index.kernels)) for key, index in family.indices.items()}
         for one in served:
             if not one.is_derived:
                 index = backends.setdefault(one.key, BackendIndex(self.rules.profile.keys[one.key]))
                 index.kernels[(one.group.out if one.group and one.kernel.structured else one.operator).label] = (
                     one.kernel
                 )
-        return replace(family, operators=family.operators + custom, loose=family.loose + custom, backends=backends)
+        return replace(family, operators=family.operators + custom, loose=family.loose + custom, indices=backends)
 
     def render(self, source: FamilySource, problems: Problems) -> Iterator[Emitted]:
         if source.name == COMMON:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..diagnostics import Problems
+from ..base.diagnostics import Problems
+from ..model.backend_registrations import Served
 from ..model.operator import Group, Operator
-from ..model.vendor_plan import Served
 from ..profiles.backend_facts import backend_facts
 from ..profiles.profile import EXPLICIT, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL
 from .backend import BackendTarget
@@ -54,8 +54,8 @@ def _unlisted(operator: Operator, group: Group | None, has_out: bool, key: str) 
     facts = backend_facts()
     serves = {
         IMPLICIT_NESTED: key.startswith("NestedTensor"),
-        NON_FUNCTIONAL: not key.startswith(tuple(facts["without_non_functional"])),
-        EXPLICIT: not key.startswith(tuple(facts["without_explicit"])),
+        NON_FUNCTIONAL: not key.startswith(facts.without_non_functional),
+        EXPLICIT: not key.startswith(facts.without_explicit),
         IMPLICIT: True,
     }
     if group and operator.delegate and serves[NON_FUNCTIONAL]:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .. import digest
+from ..base import digest
+from ..base.diagnostics import Place, Problems
+from ..build.inputs import Inputs
 from ..cpp.signatures import Signature
-from ..diagnostics import Place, Problems
-from ..inputs import Inputs
-from ..source.text import decode
+from ..syntax.text import decode
 from .target import FamilySource
 
 #: The source that makes the check. It depends on all of its target's others, and renders nothing.
@@ -32,7 +32,7 @@ def impl_sources(sources: list[FamilySource], inputs: Inputs) -> list[FamilySour
 
 
 def check_impl(promised: list[Promised], inputs: Inputs, problems: Problems) -> None:
-    from ..source.cpp_match import missing
+    from ..syntax.cpp_match import missing
 
     # A compiler takes any bytes in a comment.
     files = [(path, decode(path, inputs.files[path], "replace")) for path in inputs.settings.impl]

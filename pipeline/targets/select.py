@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..diagnostics import Place
-from ..inputs import Inputs
+from ..base.diagnostics import Place
+from ..build.inputs import Inputs
 from ..profiles.profile import load_profile
-from ..source.entries import Entry, EntryFile
-from ..source.tags import read_tags
+from ..read.tags import read_tags
+from ..syntax.entries import Entry, EntryFile
 from .tables import TableTarget
 from .target import Target
 

@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
-from .. import digest
+from ..base import digest
+from ..base.diagnostics import Problems
+from ..base.forms import Emitted
+from ..build.inputs import Inputs
 from ..cpp.clashes import check_overloads
-from ..diagnostics import Problems
-from ..emit import registry, tables
-from ..emit.context import Context
-from ..emit.kernels import declarations
-from ..emit.templates import Templates
-from ..fragments import Emitted
-from ..inputs import Inputs
-from ..model.entry_reader import Rules
-from ..model.family import read_family
 from ..model.operator import Family
+from ..products import catalog, tables
+from ..products.api.kernels import declarations
+from ..products.context import Context
+from ..products.templates import Templates
 from ..profiles.profile import load_profile
-from ..source.entries import Entry
+from ..read.entry import Rules
+from ..read.family import read_family
+from ..syntax.entries import Entry
 from .aten_extras import AtenExtras
 from .impl import IMPL, Promised, check_impl, impl_sources
 from .target import COMMON, FamilySource, by_family, shared_ingredients
@@ -82,7 +82,7 @@ class TableTarget:
         return family if problems.errors == before else None
 
     def render(self, source: FamilySource, problems: Problems) -> Iterator[Emitted]:
-        emitters = registry.ATEN if self.library is None else registry.LIBRARY
+        emitters = catalog.ATEN if self.library is None else catalog.LIBRARY
         if source.name == COMMON:
             for emitter in emitters:
                 yield from emitter.forms(self.context)
@@ -96,6 +96,6 @@ class TableTarget:
 
     def _promised(self) -> Iterator[Promised]:
         for family in filter(None, [self.analyse(source, Problems()) for source in self.families()]):
-            for one in [d for backend in family.backends.values() for d in declarations(family, backend, self.context)]:
+            for one in [d for backend in family.indices.values() for d in declarations(family, backend, self.context)]:
                 if not one.kernel.generated:
                     yield Promised(one.symbol, one.signature, one.operator.label, one.kernel.place)

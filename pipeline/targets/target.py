@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from .. import digest, generator
-from ..diagnostics import Problems, fail
-from ..fragments import Emitted
-from ..inputs import Inputs
-from ..limits import MAX_FAMILY_ENTRIES
+from ..base import digest
+from ..base.diagnostics import Problems, fail
+from ..base.forms import Emitted
+from ..base.limits import MAX_FAMILY_ENTRIES
+from ..build import identity
+from ..build.inputs import Inputs
 from ..model.names import family_of
-from ..source.entries import Entry
+from ..syntax.entries import Entry
 
 if TYPE_CHECKING:
     from ..model.operator import Family
@@ -58,7 +59,7 @@ class Target(Protocol):
 def shared_ingredients(name: str, inputs: Inputs, tags: Iterable[str]) -> list[digest.Ingredient]:
     return [
         ("target", name),
-        ("generator", generator.identity()),
+        ("generator", identity.identity()),
         ("torch version", inputs.version),
         ("options", digest.of_text(repr(inputs.settings.emit))),
         ("tag names", digest.of_text(" ".join(sorted(tags)))),

@@ -28,7 +28,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 import oracle
 from support import ATEN, DATA, TORCH
 
-from opforge.options import SHIM_FOLDER
+from opforge.products.options import SHIM_FOLDER
 
 RELEASES = ("2.14.1", "2.15.0", "2.16.0")
 NEEDED = ("torchgen/", "torch/version.py", "torch/_native/ops/", f"torch/include/{SHIM_FOLDER}/")

@@ -21,7 +21,7 @@ from pathlib import Path
 
 from opinfo import KEYS
 
-from opforge import release
+from opforge.build import release
 
 HERE = Path(__file__).resolve().parent
 INCLUDE = Path(release.installed("torch")) / "include"

@@ -1,0 +1,1 @@
+"""The C functions through which AOTInductor's compiled models call operators."""

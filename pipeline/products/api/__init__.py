@@ -1,0 +1,1 @@
+"""The C++ API of the operators, and the declarations of their kernels."""

@@ -1,0 +1,1 @@
+"""The class header and the Register files of an out-of-tree backend."""

@@ -1,0 +1,1 @@
+"""The kernels that replace mutations and views by functional operators."""

@@ -1,0 +1,1 @@
+"""The Register files, which connect kernels to the dispatcher."""

@@ -1,0 +1,1 @@
+"""Reads located YAML nodes and Python constants into the model."""
