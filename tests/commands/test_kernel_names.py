@@ -1,0 +1,51 @@
+"""Where a `dispatch:` table's kernels are declared, and under which keys they are registered."""
+
+import re
+from pathlib import Path
+
+import pytest
+from support.commands import generate
+from support.files import write
+from support.installed_torch import make_aten
+
+TABLE = """
+- func: {}zap(Tensor self) -> Tensor
+  dispatch:
+    CPU: first::zap
+    CUDA: second::deep::zap
+    Meta: zap_meta
+    PrivateUse1: vendor::zap
+"""
+KERNELS = {
+    "CPU": "first::native::zap",
+    "CUDA": "second::deep::native::zap",
+    "Meta": "at::native::zap_meta",
+    "PrivateUse1": "vendor::native::zap",
+}
+
+
+def registered(folder, key):
+    return "".join(p.read_text() for p in folder.glob("*.cpp") if re.fullmatch(rf"Register{key}(_\d+)?", p.stem))
+
+
+@pytest.mark.parametrize("namespace", ["aten", "toy"])
+def test_each_key_may_have_its_own_namespace(namespace):
+    if namespace == "aten":
+        make_aten(Path("aten"), TABLE.format(""))
+        generate("--aten", "aten", "--out", "out")
+    else:
+        generate("--ops", write(Path("ops.yaml"), TABLE.format("toy::")), "--out", "out")
+    folder = Path("out", "ATen" if namespace == "aten" else "toy")
+    header = (folder / "ops/zap_native.h").read_text()
+    for key, kernel in KERNELS.items():
+        space, _, name = kernel.rpartition("::")
+        assert re.search(rf"namespace {space} \{{\n.*at::Tensor {name}\(", header)
+        assert f"return {kernel}(self);" in registered(folder, key)
+        assert f"TORCH_LIBRARY_IMPL({namespace}, {key}, m)" in registered(folder, key)
+
+
+def test_an_operator_need_not_return_a_tensor():
+    ops = write(Path("ops.yaml"), "- func: toy::is_sorted(Tensor self) -> bool\n  dispatch: {CPU: is_sorted_cpu}\n")
+    generate("--ops", ops, "--out", "out")
+    assert 'm.impl("is_sorted"' in registered(Path("out/toy"), "CPU")
+    assert "bool is_sorted_cpu(const at::Tensor & self);" in Path("out/toy/ops/is_sorted_native.h").read_text()

@@ -1,0 +1,119 @@
+"""The CMake module, under real Ninja and Make."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support.commands import opforge
+from support.files import edit, write
+from support.installed_torch import TORCH
+from support.marks import needs
+from support.paths import ROOT
+
+pytestmark = [needs("cmake", "make", "c++"), pytest.mark.compiles]
+GENERATORS = pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+RAN = "Running opforge"
+# The compiler only lists each source's headers, which takes a second where compiling takes ten.
+PROJECT = """
+    cmake_minimum_required(VERSION 3.20)
+    project(toy CXX)
+    include("{module}/Opforge.cmake")
+    add_library(toy OBJECT)
+    target_compile_options(toy PRIVATE -std=c++20 -E -P -fdirectives-only)
+    target_include_directories(toy SYSTEM PRIVATE "{torch}/include")
+    opforge_generate(toy OPS "my ops.yaml" DEVICES cpu)
+"""
+OPERATORS = """\
+- func: toy::twice(Tensor self) -> Tensor
+  dispatch:
+    CPU: twice_cpu
+    CUDA: twice_cuda
+"""
+SPARSE = """\
+- func: toy::twice.sparse(Tensor self, int times) -> Tensor
+  dispatch:
+    SparseCPU: twice_sparse
+"""
+
+
+def cmake(*arguments, status=0):
+    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+    done = subprocess.run(
+        ["cmake", *map(str, arguments)], env=os.environ | {"PATH": path}, capture_output=True, encoding="utf-8"
+    )
+    assert bool(done.returncode) == bool(status), done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def project(folder):
+    module = opforge("--cmake-dir").out.strip()
+    write(folder / "CMakeLists.txt", PROJECT.format(module=module, torch=TORCH))
+    return write(folder / "my ops.yaml", OPERATORS)
+
+
+def compiled(log):
+    return {Path(line).name.partition(".")[0] for line in log.splitlines() if "Building CXX object" in line}
+
+
+@GENERATORS
+def test_a_build_follows_the_yaml(tmp_path, generator):
+    operators, folder = project(tmp_path / "a project"), tmp_path / "a build"
+    cmake("-S", operators.parent, "-B", folder, "-G", generator)
+
+    def build(status=0):
+        return cmake("--build", folder, "--parallel", "2", status=status)
+
+    def is_idle():
+        log = build()
+        return RAN not in log and "Configuring" not in log and not compiled(log)
+
+    first = compiled(build())
+    assert {"RegisterCPU", "RegisterSchema"} <= first
+    assert "RegisterCUDA" not in first
+    assert is_idle()
+
+    operators.touch()
+    log = build()
+    assert (log.count(RAN), compiled(log), "Configuring" in log) == (1, set(), False)
+    assert is_idle()
+    assert is_idle()
+
+    edit(operators, "twice_cuda", "twice_gpu")
+    assert compiled(build()) == set()
+
+    # A new key adds a source file, and the same build must compile it.
+    operators.write_text(OPERATORS + SPARSE)
+    assert {"RegisterSparseCPU", "RegisterSchema"} <= compiled(build())
+    assert "twice_sparse" in next(folder.rglob("RegisterSparseCPU.cpp.o")).read_text()
+    assert is_idle()
+
+    (folder / "toy_generated/toy/RegisterSparseCPU.cpp").unlink()
+    assert compiled(build()) == {"RegisterSparseCPU"}
+
+    operators.write_text(OPERATORS.replace("CPU:", "CUP:"))
+    for _ in range(2):
+        assert "my ops.yaml:3:5: error: unknown dispatch key 'CUP'" in build(status=1)
+
+    operators.write_text(OPERATORS)
+    assert "RegisterSchema" in compiled(build())
+    assert not (folder / "toy_generated/toy/RegisterSparseCPU.cpp").exists()
+    assert is_idle()
+
+
+def test_bad_input_stops_the_configure_step(tmp_path):
+    operators = project(tmp_path / "project")
+    edit(operators, "Tensor self", "Tensr self")
+    assert "my ops.yaml:1:20: error" in cmake("-S", operators.parent, "-B", "build", "-G", "Ninja", status=1)
+
+
+def test_the_example_builds_a_library_that_torch_loads(tmp_path):
+    source = shutil.copytree(ROOT / "examples/cmake", tmp_path / "example")
+    cmake("-S", source, "-B", "build", "-G", "Ninja", f"-DPython_EXECUTABLE={sys.executable}")
+    cmake("--build", "build", "--parallel", "2")
+    assert "no work to do" in cmake("--build", "build")
+    script = "import torch; torch.ops.load_library('build/libblend.so')\n"
+    script += "print(torch.ops.blend.mix(torch.zeros(1), torch.ones(1), 0.25).item())"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "0.25\n"

@@ -1,0 +1,222 @@
+"""`opforge compile` from YAML to a library that runs in the stock wheel."""
+
+import dataclasses
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support.commands import opforge, spawn
+from support.files import edit, write
+from support.installed_torch import NATIVE_FUNCTIONS, in_torch, make_aten
+from support.marks import needs
+from support.paths import ROOT
+
+from opforge.compile import toolchain
+from opforge.compile.choice import Choice
+
+pytestmark = [pytest.mark.compiles, needs("g++", "ccache")]
+
+#: The tests of ATen's keys use g++. The others use clang++, which is quicker, so that the suite covers both.
+QUICK = shutil.which("clang++") or "g++"
+OPERATORS = NATIVE_FUNCTIONS.replace(
+    "    CPU, QuantizedCPU, CUDA, QuantizedCUDA: flip\n",
+    "    CPU: flip\n    CUDA: flip\n    QuantizedCPU, QuantizedCUDA: flip\n",
+)
+KERNELS = """
+    #include <ATen/core/Tensor.h>
+
+    namespace at::native {
+    Tensor my_flip(const Tensor& self, IntArrayRef dims) { return self.add(1000); }
+    Tensor blend_cpu(const Tensor& self, const Tensor& other, double weight, ArrayRef<double> shifts) {
+      return self.lerp(other, weight).add(shifts[0]);
+    }
+    } // namespace at::native
+"""
+BLEND = """
+- func: blend(Tensor self, Tensor other, float weight=0.5, float[] shifts=[]) -> Tensor
+  variants: function, method
+  dispatch:
+    CPU: blend_cpu
+  autogen: blend.out
+"""
+
+
+class Checkout:
+    def __init__(self, root):
+        self.root, self.yaml = root, make_aten(root / "aten", OPERATORS)
+        self.kernels = write(root / "kernels.cpp", KERNELS)
+        self.library = root / "libaten.so"
+
+    def run(self, *options):
+        places = ("--aten", self.root / "aten", "--out", self.root / "out", "--cache", self.root / "cache")
+        return opforge("compile", *places, "--sources", self.kernels, "--library", self.library, *options)
+
+    def build(self, *options):
+        result = self.run(*(options or ("--keys", "CPU")), "--json")
+        assert result.status == 0, result.err
+        return result.json
+
+    def name_kernel(self, name):
+        edit(self.yaml, "    CPU: flip\n", f"    CPU: {name}\n")
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    checkout = Checkout(tmp_path_factory.mktemp("checkout"))
+    assert len(checkout.build()["compiled"]) > 10
+    return checkout
+
+
+@pytest.fixture
+def checkout(built):
+    yield built
+    built.yaml.write_text(OPERATORS, encoding="utf-8")
+
+
+def test_a_rename_compiles_one_file_of_its_own_key_and_undoing_it_none(checkout):
+    stock = (checkout.build(), checkout.library.read_bytes())[1]
+    edit(checkout.yaml, "    CPU: flip\n    CUDA: flip\n", "    CPU: flip\n    CUDA: other_flip\n")
+    report = checkout.build()
+    assert report["written"] and (report["compiled"], report["cached"]) == ([], [])
+
+    checkout.name_kernel("my_flip")
+    (compiled,) = checkout.build()["compiled"]
+    assert re.fullmatch(r"ATen/RegisterCPU_\d+\.cpp", compiled)
+    assert in_torch(checkout.library, "print(torch.arange(2).flip(0).tolist())") == ["[1000, 1001]"]
+
+    checkout.yaml.write_text(OPERATORS, encoding="utf-8")
+    report = checkout.build()
+    assert (report["compiled"], report["cached"], checkout.library.read_bytes()) == ([], [compiled], stock)
+
+
+def test_a_copied_cache_leaves_a_fresh_checkout_only_its_own_edit(checkout, tmp_path):
+    fresh = Checkout(tmp_path / "another" / "place")
+    shutil.copytree(checkout.root / "cache", fresh.root / "cache", copy_function=shutil.copyfile)
+    report = fresh.build()
+    assert (report["rendered"], report["compiled"], report["precompiled_header"]) == (0, [], "")
+    fresh.name_kernel("blend_cpu")
+    write(fresh.kernels, KERNELS.replace("my_flip", "blend_cpu"))
+    assert [name.partition("_")[0] for name in fresh.build()["compiled"] if "ATen" in name] == ["ATen/RegisterCPU"]
+
+
+def test_an_undefined_kernel_is_an_error_at_its_line_with_its_signature(checkout):
+    before = (checkout.build(), checkout.library.read_bytes())[1]
+    checkout.name_kernel("unwritten")
+    result = checkout.run("--keys", "CPU")
+    line = OPERATORS[: OPERATORS.index("    CPU: flip\n")].count("\n") + 1
+    assert result.status == 1 and f"native_functions.yaml:{line}:10: error: the CPU kernel 'unwritten'" in result.err
+    assert "at::Tensor at::native::unwritten(const at::Tensor & self, at::IntArrayRef dims)" in result.err
+    assert checkout.library.read_bytes() == before
+
+
+def test_a_compiler_error_comes_whole_with_its_entry(checkout):
+    checkout.name_kernel("M_PI")
+    result = checkout.run("--keys", "CPU")
+    line = OPERATORS[: OPERATORS.index("- func: flip(")].count("\n") + 1
+    assert result.status == 1 and re.search(rf"{checkout.root}/out/ATen/RegisterCPU_\d+.cpp:\d+:\d+: ", result.err)
+    assert re.search(rf"native_functions.yaml:{line}:\d+: note: \S+ was generated from 'flip'", result.err)
+
+
+def test_opinfo_samples_give_the_stock_results_from_our_kernels(checkout, monkeypatch):
+    """On all of CPU and some files of the other keys. tests/slow/opinfo.py has the whole."""
+    from opinfo import KEYS
+
+    whole = Choice.plan
+
+    def sampled(choice):
+        plan = whole(choice)
+        wanted = re.compile(r"shared|kernels|RegisterCPU.*|RegisterBackendSelect|Register\w+_[01]?0")
+        units = [u for u in plan.units if wanted.fullmatch(u.source.stem) or 'impl("rms_norm"' in u.source.read_text()]
+        return dataclasses.replace(plan, units=tuple(units))
+
+    monkeypatch.setattr(Choice, "plan", sampled)
+    notes = [note["message"] for note in checkout.build("--keys", KEYS)["diagnostics"]]
+    assert any("does not export at::native::" in note and "rms_norm (CompositeImplicit" in note for note in notes)
+
+    script = ROOT / "tests/slow/opinfo.py"
+    options = ("--out", checkout.root / "out", "--library", checkout.library, "--every", "12")
+    done = subprocess.run([sys.executable, script, *options], capture_output=True, text=True)
+    assert done.stdout, done.stderr
+    report = json.loads(done.stdout)
+    assert report["differences"] == []
+    assert set(report["active kernels"]) == set(KEYS.split(",")) and report["active kernels"]["CPU"] > 1000
+    assert all(any(name.split(":")[1] in note for note in notes) for name in report["left to stock"])
+    assert min(report["cases"][kind] for kind in ("functional", "in-place", "out=", "meta", "boxed")) > 100
+
+
+def test_an_overlay_adds_an_operator_and_changes_a_kernel(tmp_path, monkeypatch):
+    monkeypatch.setenv("CXX", QUICK)
+    checkout = Checkout(tmp_path)
+    checkout.yaml.write_text(OPERATORS + BLEND, encoding="utf-8")
+    checkout.name_kernel("my_flip")
+    assert len(checkout.build("--overlay")["compiled"]) <= 8
+    code = """
+        a, b, out = torch.zeros(2), torch.ones(2), torch.empty(0)
+        print(torch.ops.aten.blend(a, b, 0.25, [10.0]).tolist())
+        print(torch.ops.aten.blend(a, b, shifts=[1.0], out=out) is out, out.tolist())
+        print(a.flip(0).tolist())
+        print([name for name in ("flip", "flip.out", "roll") if "overlay" in torch._C._dispatch_dump("aten::" + name)])
+    """
+    assert in_torch(checkout.library, code) == ["[10.25, 10.25]", "True [1.5, 1.5]", "[1000.0, 1000.0]", "['flip']"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("- func: fliplr(Tensor self)", "- func: fliplr(Tensor self, int n)", "'fliplr' has other arguments"),
+        ("- func: fliplr(Tensor self)", "- func: flipped(Tensor self)", "'fliplr' is removed"),
+        ("    CPU: flip\n", "", "'flip' has lost its CPU kernel"),
+        ("- func: fliplr(Tensor self) -> Tensor\n", "- func: fliplr(Tensor self) -> Tensor\n  tags: core\n", "tags"),
+    ],
+)
+def test_what_cannot_be_overlaid_is_refused_by_name(checkout, old, new, said):
+    edit(checkout.yaml, old, new)
+    result = checkout.run("--overlay")
+    assert result.status == 1 and re.search(
+        rf"native_functions.yaml:\d+:\d+: error: cannot overlay.*{said}", result.err
+    )
+
+
+def test_the_example_compiles_with_doit_and_runs(tmp_path):
+    shutil.copytree(ROOT / "examples/signal", tmp_path, dirs_exist_ok=True)
+    shutil.copy(ROOT / "dodo.py", tmp_path)
+    variables = ("ops=ops.yaml", "sources=kernels.cpp", "out=build", "library=libdsp.so")
+    result = spawn("doit", "compile", *variables, CXX=QUICK, CXXFLAGS="-O0")
+    assert result.status == 0 and f"library: {tmp_path / 'libdsp.so'}" in result.out, result.err
+    code = """
+        x = torch.tensor([-2.0, 0.25, 4.0])
+        print(torch.ops.dsp.soft_threshold(x).tolist(), torch.ops.dsp.soft_threshold_(x.clone(), 1.0).tolist())
+        print(torch.ops.dsp.ema(x, 0.5, out=torch.empty(0)).tolist(), torch.ops.dsp.ema(x.to("meta"), 0.5).shape)
+    """
+    expected = ["[-1.5, 0.0, 3.5] [-1.0, 0.0, 3.0]", "[-2.0, -0.875, 1.5625] torch.Size([3])"]
+    assert in_torch(tmp_path / "libdsp.so", code) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "said"),
+    [
+        (("--keys", "CPUU"), 2, "did you mean 'CPU'?"),
+        (("--overlay",), 2, "give --aten alone"),
+        (("--sources", "absent.cpp"), 1, "absent.cpp:1:1: error: cannot read"),
+        (("--sources", "ops.yaml"), 2, "not a C++ source"),
+        (("--library", "ops.yaml"), 1, "would be overwritten"),
+        (("--launcher", "no-such-launcher"), 1, "was not found"),
+        (("--remote", "ftp://localhost"), 2, "not understood"),
+    ],
+)
+def test_a_bad_option_is_explained_before_anything_is_compiled(tmp_path, options, status, said):
+    write(tmp_path / "ops.yaml", "- func: toy::f(Tensor self) -> Tensor\n  dispatch:\n    CPU: f\n")
+    result = opforge("compile", "--ops", "ops.yaml", "--out", "out", *options)
+    assert (result.status, said in result.err, list(tmp_path.rglob("*.o"))) == (status, True, [])
+
+
+def test_a_missing_torch_or_compiler_says_what_to_install(tmp_path, monkeypatch):
+    write(tmp_path / "ops.yaml", "- func: toy::f(Tensor self) -> Tensor\n")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("CXX", raising=False)
+    assert "install g++ or clang++" in opforge("compile", "--ops", "ops.yaml").err
+    monkeypatch.setattr(toolchain, "find_spec", lambda name: None)
+    assert "pip install torch" in opforge("compile", "--ops", "ops.yaml").err

@@ -1,0 +1,61 @@
+"""A library of unusual schemas is compiled and loaded, and each way to mutate is functionalized."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from support.commands import spawn
+from support.installed_torch import TORCH
+from support.marks import needs
+from support.paths import ROOT
+
+UNUSUAL = ROOT / "tests/native/unusual"
+pytestmark = [pytest.mark.compiles, needs("c++")]
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unusual")
+    made = spawn("opforge", "generate", "--ops", UNUSUAL / "ops.yaml", "--out", folder / "out", "--cache", folder / "c")
+    assert (made.status, made.err) == (0, "")
+    # As one file it takes a third of the time. The Register files share one private name, and declare the kernels.
+    (folder / "out/odd/NativeFunctions.h").write_text("")
+    sources = [*sorted(folder.glob("out/odd/*.cpp")), UNUSUAL / "kernels.cpp", "odd/Functions.h"]
+    part = '#define OutputDevice Device{}\n#include "{}"\n#undef OutputDevice\n'
+    (folder / "all.cpp").write_text("".join(part.format(*numbered) for numbered in enumerate(sources)))
+    command = ["c++", "-std=c++20", "-Wall", "-Werror", "-shared", "-fPIC", "-Iout", "-isystem", TORCH / "include"]
+    command += ["all.cpp", "-o", "libodd.so", f"-L{TORCH / 'lib'}", "-ltorch_cpu", "-lc10", "-Wl,--no-undefined"]
+    for step in (command, [sys.executable, UNUSUAL / "calls.py", folder / "libodd.so"]):
+        done = subprocess.run(step, cwd=folder, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr[-4000:]
+    return json.loads(done.stdout)
+
+
+def test_functionalized_and_compiled_calls_equal_eager_ones(report):
+    assert len(report["compiled to"]) > 20
+    assert report["wrong"] == []
+
+
+def test_a_functional_variant_takes_the_mutations_place(report):
+    assert report["traced"] == ["odd.bump.default"]
+    assert report["compiled to"]["structured in place"] == ["odd.halve.default"]
+    assert report["compiled to"]["list, autogen"] == ["odd.store_all_functional.default"]
+
+
+@pytest.mark.parametrize("case", ["in place, alone", "out, alone", "optional", "self, without an underscore"])
+def test_torch_keeps_functionalizing_what_has_no_variant(report, case):
+    assert report["compiled to"][case] == ["auto_functionalized_v2"]
+
+
+def test_a_vmap_rule_still_applies(report):
+    assert report["vmap"] == [300, 300]
+
+
+def test_a_plain_tensor_cannot_take_a_functional_value(report):
+    assert "mutating a non-functional tensor with a functional tensor is not allowed" in report["mixed"]
+
+
+def test_defaults_results_and_factories(report):
+    assert report["described"] == [['a "b", \\c?', 4, True], ["xy", 17, False], None]
+    assert report["filled"] == [[3, 3], "meta", [2, 5]]
