@@ -1,12 +1,13 @@
-"""opforge init"""
+"""`opforge init` writes a starter project: a copy of a folder under templates/init, with the user's name in it."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from keyword import iskeyword
+from typing import NamedTuple
 
 from ..base.diagnostics import Diagnostic, Failure, Place, UsageError, fail, nearest
 from ..build.identity import package_folders
@@ -14,71 +15,120 @@ from ..model.names import CPP_KEYWORDS
 from .parser import Parser
 from .report import conclude, counted
 
-#: Each kind of project, with the script that tries it.
-_KINDS = {"backend": "train.py", "ops": "check.py"}
-#: The name that the starters are written with.
-_NAME = "toy"
-# torch's own devices and namespaces, and the names that the starters use beside their own.
-_TAKEN = frozenset(
+
+class _Starter(NamedTuple):
+    """One kind of project that `opforge init` can write."""
+
+    #: The paths to copy. They are listed so that a build inside the starter's folder never reaches a new project.
+    files: tuple[str, ...]
+    #: The script that tries the project once it is compiled.
+    script: str
+    #: The regular expression that the project's name must match.
+    name_pattern: str
+
+
+#: Each starter, by the name of its folder.
+_STARTERS = {
+    "backend": _Starter(
+        files=(
+            "backend.yaml",
+            "csrc/kernels.cpp",
+            "csrc/memory.cpp",
+            "csrc/runtime.cpp",
+            "csrc/toy.h",
+            "opforge.toml",
+            "torch_toy.py",
+            "train.py",
+            "README.md",
+        ),
+        script="train.py",
+        # torch reads a device's name as letters and underscores, up to the colon before its index.
+        name_pattern="[a-z][a-z_]*",
+    ),
+    "ops": _Starter(
+        files=("check.py", "kernels.cpp", "opforge.toml", "ops.yaml", "README.md"),
+        script="check.py",
+        name_pattern="[a-z][a-z0-9_]*",
+    ),
+}
+#: The name that the starters are written with. The user's name replaces it, in paths and in text.
+_DEFAULT_NAME = "toy"
+#: torch's own namespaces and devices, and the names that the starters use beside the project's.
+_RESERVED_NAMES = frozenset(
     """at aten c10 opforge prim std torch cpu cuda fpga hip hpu ideep ipu lazy maia meta mkldnn mps mtia opencl opengl
     privateuseone ve vulkan xla xpu device host upload allocator current native""".split()  # noqa: SIM905
 )
-
-
-def _files(folder: str, prefix: str = "") -> Iterator[tuple[str, str]]:
-    for item in sorted(os.scandir(folder), key=lambda item: item.name):
-        if item.is_dir() and item.name != "__pycache__":
-            yield from _files(item.path, f"{prefix}{item.name}/")
-        elif item.is_file():
-            with open(item.path, encoding="utf-8") as file:
-                yield prefix + item.name, file.read()
-
-
-def _write(files: dict[str, str]) -> None:
-    """All of them or none."""
-    written = []
-    try:
-        for path, text in files.items():
-            os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-            with open(path, "x", encoding="utf-8") as file:
-                written.append(path)
-                file.write(text)
-    except OSError as error:
-        for path in written:
-            with suppress(OSError):
-                os.unlink(path)
-        raise fail(f"cannot write here: {error.strerror}", Place(str(error.filename or path))) from None
+_GITIGNORE = "/build/\n/cache/\n__pycache__/\n"
+#: A folder that was just cloned may have these files already, and the project works without ours.
+_OPTIONAL_FILES = ("README.md", ".gitignore")
 
 
 def run(arguments: Sequence[str]) -> int:
     parser = Parser("init")
     parser.add_argument("kind", metavar="backend|ops", help="a device, or a library of custom operators")
     parser.add_argument("folder", nargs="?", default=".", metavar="DIR", help="where to put it (default: here)")
-    parser.add_argument("--name", default=_NAME, help=f"the device's or the library's name (default: {_NAME})")
+    parser.add_argument(
+        "--name", default=_DEFAULT_NAME, help=f"the device's or the library's name (default: {_DEFAULT_NAME})"
+    )
     values = parser.read(arguments)
-    name = values.name
-    if values.kind not in _KINDS:
-        fix = nearest(values.kind, _KINDS, "write 'backend' or 'ops'")
+    if values.kind not in _STARTERS:
+        fix = nearest(values.kind, _STARTERS, "write 'backend' or 'ops'")
         raise UsageError(Diagnostic(f"unknown kind of project '{values.kind}'", None, fix))
-    # torch reads a device's name as letters and underscores, up to the colon before its index.
-    letters = "[a-z][a-z_]*" if values.kind == "backend" else "[a-z][a-z0-9_]*"
-    if not re.fullmatch(letters, name) or iskeyword(name) or name in CPP_KEYWORDS or name in _TAKEN:
-        fix = f"choose a name that matches {letters}, and that torch, Python and C++ do not use"
+    starter = _STARTERS[values.kind]
+    _check_name(values.name, starter.name_pattern)
+
+    files = _place_in(values.folder, _project_files(values.kind, values.name))
+    _write_all_or_none(files)
+
+    summary = f"{counted(len(files), 'file')} written to {os.path.abspath(values.folder)}."
+    next_steps = f"There, run:\n  opforge compile\n  python {starter.script}"
+    conclude(f"{summary} {next_steps}", [], as_json=False)
+    return 0
+
+
+def _check_name(name: str, pattern: str) -> None:
+    is_reserved = iskeyword(name) or name in CPP_KEYWORDS or name in _RESERVED_NAMES
+    if is_reserved or not re.fullmatch(pattern, name):
+        fix = f"choose a name that matches {pattern}, and that torch, Python and C++ do not use"
         raise UsageError(Diagnostic(f"'{name}' cannot be the project's name", None, fix))
-    files = {
-        os.path.normpath(os.path.join(values.folder, path.replace(_NAME, name))): text.replace(_NAME, name)
-        for path, text in _files(os.path.join(package_folders()[1], "init", values.kind))
-    }
-    # A folder that was just cloned may have these, and the project works without ours.
-    for path, text in (("README.md", ""), (".gitignore", "/build/\n/cache/\n__pycache__/\n")):
-        path = os.path.normpath(os.path.join(values.folder, path))
-        text = files.pop(path, text)
+
+
+def _project_files(kind: str, name: str) -> dict[str, str]:
+    """Returns the text of each file of a new project, by its path within the project."""
+    templates_folder = package_folders()[1]
+    files = {}
+    for path in _STARTERS[kind].files:
+        with open(os.path.join(templates_folder, "init", kind, path), encoding="utf-8") as file:
+            files[path.replace(_DEFAULT_NAME, name)] = file.read().replace(_DEFAULT_NAME, name)
+    files[".gitignore"] = _GITIGNORE
+    return files
+
+
+def _place_in(folder: str, project_files: dict[str, str]) -> dict[str, str]:
+    """Returns the text to write at each path under `folder`. Fails if a file that the project needs exists there."""
+    files = {}
+    clashes = []
+    for relative_path, text in project_files.items():
+        path = os.path.normpath(os.path.join(folder, relative_path))
         if not os.path.lexists(path):
             files[path] = text
-    if taken := [path for path in files if os.path.lexists(path)]:
-        fix = "nothing was written; give an empty folder"
-        raise Failure(*[Diagnostic(f"'{path}' exists already", None, fix) for path in taken])
-    _write(files)
-    steps = f"There, run:\n  opforge compile\n  python {_KINDS[values.kind]}"
-    conclude(f"{counted(len(files), 'file')} written to {os.path.abspath(values.folder)}. {steps}", [], False)
-    return 0
+        elif relative_path not in _OPTIONAL_FILES:
+            clashes.append(Diagnostic(f"'{path}' exists already", None, "nothing was written; give an empty folder"))
+    if clashes:
+        raise Failure(*clashes)
+    return files
+
+
+def _write_all_or_none(files: dict[str, str]) -> None:
+    created = []
+    try:
+        for path, text in files.items():
+            os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+            with open(path, "x", encoding="utf-8") as file:
+                created.append(path)
+                file.write(text)
+    except OSError as error:
+        for created_path in created:
+            with suppress(OSError):
+                os.unlink(created_path)
+        raise fail(f"cannot write here: {error.strerror}", Place(str(error.filename or path))) from None
