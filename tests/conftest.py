@@ -1,4 +1,20 @@
+"""Settings for every test. The folders say what kind of test a file holds:
+
+unit/         tests that need no torch
+errors/       bad input and its messages; cases/ has one input and its verdict to a case
+golden/       small inputs and their checked-in output, which need no torch either
+oracle/       comparisons with torchgen
+incremental/  edits, the cache and faults: the result must always be a cold run's
+commands/     each command, as its users call it
+native/       tests that compile C++
+slow/         scripts that take too long for the suite; pytest does not collect them
+support/      what the tests share
+"""
+
 import pytest
+
+# A failed assertion in a helper then shows its values, as one in a test does.
+pytest.register_assert_rewrite("support")
 
 
 @pytest.fixture(autouse=True)

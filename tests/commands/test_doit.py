@@ -13,7 +13,7 @@ VARIABLES = ("aten=aten", "out=out")
 
 
 @pytest.fixture(autouse=True)
-def yaml(isolated):
+def operators(isolated):
     shutil.copy(ROOT / "dodo.py", "dodo.py")
     return make_aten(Path("aten"), torch_entries("add", "nonzero"))
 
@@ -23,10 +23,10 @@ def assert_equals_the_commands():
     assert snapshot("out") == snapshot("command")
 
 
-def test_generate_edit_and_clean(yaml):
+def test_generate_edit_and_clean(operators):
     assert spawn("doit", "generate", *VARIABLES).out.startswith("2 families rendered")
     assert spawn("doit", *VARIABLES).out.startswith("0 families rendered, 0 files written, 0 removed")
-    edit(yaml, "CUDA: nonzero_cuda", "CUDA: renamed")
+    edit(operators, "CUDA: nonzero_cuda", "CUDA: renamed")
     assert "1 family rendered, 2 files written, 0 removed, keys affected: CUDA" in spawn("doit", *VARIABLES).out
     assert_equals_the_commands()
     write(Path("out/mine.txt"), "mine")
@@ -40,11 +40,11 @@ def test_the_graph_is_listed():
     assert len(names) < 100
 
 
-def test_one_keys_task_writes_only_that_key_and_leaves_nothing_stale(yaml):
+def test_one_keys_task_writes_only_that_key_and_leaves_nothing_stale(operators):
     assert spawn("doit", "emit:CPU", *VARIABLES).status == 0
     files = [path for path, data in snapshot("out").items() if data]
     assert files and all(path.startswith("ATen/RegisterCPU_") for path in files)
-    yaml.write_text(torch_entries("abs"))
+    operators.write_text(torch_entries("abs"))
     assert spawn("doit", *VARIABLES).status == 0
     assert_equals_the_commands()
 
@@ -55,8 +55,8 @@ def test_parallel_doit_gives_the_same(runner):
     assert_equals_the_commands()
 
 
-def test_bad_input_has_its_place_and_no_traceback(yaml):
-    yaml.write_text("- func: zap(Tensor self) -> Tenser\n")
+def test_bad_input_has_its_place_and_no_traceback(operators):
+    operators.write_text("- func: zap(Tensor self) -> Tenser\n")
     result = spawn("doit", *VARIABLES)
     assert result.status != 0
     assert result.err.count("native_functions.yaml:1:29: error: unknown type 'Tenser'") == 1

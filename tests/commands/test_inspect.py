@@ -1,21 +1,22 @@
-"""show, explain and graph."""
+"""show, explain, graph and coverage."""
 
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from support.backends import backend
 from support.commands import generate, opforge
 from support.files import edit, snapshot, write
-from support.fuzzing import BACKEND
 from support.installed_torch import make_aten, torch_entries
+from support.samples import BACKEND
 
-ATEN = ("--aten", "aten", "--out", "out")
+OPTIONS = ("--aten", "aten", "--out", "out")
 
 
 @pytest.fixture
 def operators(tmp_path):
     path = make_aten(tmp_path / "aten", torch_entries("abs", "add", "gelu", "relu", "view", "cummax"))
-    generate(*ATEN)
+    generate(*OPTIONS)
     return path
 
 
@@ -24,12 +25,13 @@ def line_at(place):
 
 
 def shown(*arguments):
+    """Returns what `opforge show` says of one operator, and its kernels by dispatch key."""
     (facts,) = opforge("show", *arguments, "--json").json["operators"]
     return facts, {kernel["key"]: kernel for kernel in facts["kernels"]}
 
 
 def test_show_gives_the_entry_the_variants_and_the_kernels_to_write(operators):
-    facts, kernels = shown("aten::gelu", *ATEN)
+    facts, kernels = shown("aten::gelu", *OPTIONS)
     assert line_at(facts["place"]) == f"- func: {facts['schema'].removeprefix('aten::')}"
     assert {v["kind"]: v["name"] for v in facts["variants"]} == {
         "out": "gelu.out",
@@ -46,16 +48,16 @@ def test_show_gives_the_entry_the_variants_and_the_kernels_to_write(operators):
         assert f"Register{key}" in kernels[key]["registered"]["path"]
         assert 'm.impl("gelu"' in line_at(kernels[key]["registered"])
     assert len(facts["code"]) >= 3 and all("gelu" in line_at(place) for place in facts["code"])
-    text = opforge("show", "gelu", *ATEN).out
+    text = opforge("show", "gelu", *OPTIONS).out
     assert kernels["CPU"]["signatures"][0] in text and f"native_functions.yaml:{facts['place']['line']}\n" in text
 
 
 def test_show_finds_overloads_generated_operators_and_near_names(operators):
-    names = [facts["name"] for facts in opforge("show", "add", *ATEN, "--json").json["operators"]]
+    names = [facts["name"] for facts in opforge("show", "add", *OPTIONS, "--json").json["operators"]]
     assert {"aten::add.Tensor", "aten::add.out", "aten::add.Scalar_out"} <= set(names)
-    facts, _ = shown("torch.ops.aten.relu.out", *ATEN)
+    facts, _ = shown("torch.ops.aten.relu.out", *OPTIONS)
     assert facts["generated"] and "autogen" in line_at(facts["place"])
-    result = opforge("show", "add.Tesnor", *ATEN)
+    result = opforge("show", "add.Tesnor", *OPTIONS)
     assert result.status == 1 and "did you mean 'add.Tensor'?" in result.err
 
 
@@ -75,50 +77,70 @@ def test_show_for_a_backend_and_a_library(tmp_path):
 def explained(*options):
     """Checks that explaining changes nothing, and that the next run does just what it said."""
     before = snapshot("out")
-    found = opforge("explain", *options, "--json").json
+    explanation = opforge("explain", *options, "--json").json
     assert snapshot("out") == before
     run = generate(*options)
-    assert (sorted(found["write"]), found["remove"]) == (sorted(run["written"]), sorted(run["removed"]))
-    return found
+    assert (sorted(explanation["write"]), explanation["remove"]) == (sorted(run["written"]), sorted(run["removed"]))
+    return explanation
 
 
 def test_explain_names_the_cause_of_each_file(operators):
-    assert "Nothing to regenerate" in opforge("explain", *ATEN).out
+    assert "Nothing to regenerate" in opforge("explain", *OPTIONS).out
     edit(operators, "CPU: gelu_out_cpu", "CPU: gelu_other")
     edit(operators, "SparseCPU, SparseCUDA, SparseMPS: relu_sparse\n", "SparseCPU, SparseCUDA, SparseMPS: relu_other\n")
     edit(Path("aten/templates/RegisterSchema.cpp"), "#include", "// edited\n#include")
     Path("out/ATen/ops/abs_native.h").unlink()
-    found = explained(*ATEN)
-    assert found["families"] == ["gelu", "relu"] and not found["recompile_everything"]
-    assert found["write"]["ATen/ops/gelu_native.h"] == "gelu.out was edited"
-    assert found["write"]["ATen/ops/relu_native.h"] == "relu was edited"
-    assert found["write"]["ATen/RegisterSchema.cpp"] == "the frame RegisterSchema.cpp was edited"
-    assert found["write"]["ATen/ops/abs_native.h"] == "it was deleted"
-    assert any("RegisterCPU" in path for path in found["recompile"])
-    assert not any("RegisterCUDA" in path for path in found["recompile"])
+    explanation = explained(*OPTIONS)
+    assert explanation["families"] == ["gelu", "relu"] and not explanation["recompile_everything"]
+    assert explanation["write"]["ATen/ops/gelu_native.h"] == "gelu.out was edited"
+    assert explanation["write"]["ATen/ops/relu_native.h"] == "relu was edited"
+    assert explanation["write"]["ATen/RegisterSchema.cpp"] == "the frame RegisterSchema.cpp was edited"
+    assert explanation["write"]["ATen/ops/abs_native.h"] == "it was deleted"
+    assert any("RegisterCPU" in path for path in explanation["recompile"])
+    assert not any("RegisterCUDA" in path for path in explanation["recompile"])
 
 
 def test_explain_warns_when_everything_recompiles(operators):
     operators.write_text(operators.read_text("utf-8").replace("Scalar alpha=1", "Scalar alpha=2"), encoding="utf-8")
-    text = opforge("explain", *ATEN).out
+    text = opforge("explain", *OPTIONS).out
     assert "Would recompile everything" in text and "TensorBody.h" in text
-    assert set(explained(*ATEN)["recompile"]) == {path for path in snapshot("out") if path.endswith(".cpp")}
+    assert set(explained(*OPTIONS)["recompile"]) == {path for path in snapshot("out") if path.endswith(".cpp")}
 
 
 def test_explain_sees_removals_options_and_a_first_run(operators):
     edit(operators, torch_entries("cummax"), "")
-    found = explained(*ATEN)
-    assert "ATen/ops/cummax.h" in found["remove"] and "cummax was removed" in found["write"]["ATen/Functions.h"]
-    assert [change["what"] for change in explained(*ATEN, "--mps")["changes"]] == ["the options changed"]
+    explanation = explained(*OPTIONS)
+    assert (
+        "ATen/ops/cummax.h" in explanation["remove"]
+        and "cummax was removed" in explanation["write"]["ATen/Functions.h"]
+    )
+    assert [change["what"] for change in explained(*OPTIONS, "--mps")["changes"]] == ["the options changed"]
     first = opforge("explain", "--aten", "aten", "--out", "new")
     assert "no record of an earlier run" in first.out and not Path("new").exists()
 
 
 def test_graph_shows_what_the_last_run_rebuilt(operators):
     edit(operators, "CPU: gelu_out_cpu", "CPU: gelu_other")
-    generate(*ATEN)
-    assert opforge("graph", *ATEN, "--output", "graph.svg").out == "wrote graph.svg\n"
-    assert opforge("graph", *ATEN).out == Path("graph.svg").read_text("utf-8")
+    generate(*OPTIONS)
+    assert opforge("graph", *OPTIONS, "--output", "graph.svg").out == "wrote graph.svg\n"
+    assert opforge("graph", *OPTIONS).out == Path("graph.svg").read_text("utf-8")
     titles = {title.text for title in ElementTree.parse("graph.svg").iter("{http://www.w3.org/2000/svg}title")}
     assert {"index: rebuilt", "emit:CPU: rebuilt", "emit:CUDA: unchanged", "compile: not run"} <= titles
     assert "Nothing has run yet" in opforge("graph", "--aten", "aten", "--out", "new").out
+
+
+def test_coverage_gives_each_operator_one_state():
+    backend("supported: [neg, sin.out]\nautograd: [einsum]\ncustom:\n- func: f(Tensor a) -> Tensor")
+    coverage = opforge("coverage", "--backend", "backend.yaml", "--json").json["backends"]["PrivateUse1"]
+    expected = {
+        "own": ["neg", "sin.out", "einsum", "privateuse1::f"],
+        "derived": ["neg_", "neg.out", "sin"],
+        "composite": ["linear", "clone", "relu.out"],
+        "fallback": ["relu", "cos", "cos.out"],
+    }
+    for state, names in expected.items():
+        for name in names:
+            assert coverage[name]["state"] == state, name
+    lines = opforge("coverage", "--backend", "backend.yaml").out.splitlines()
+    assert len(lines) == len(coverage) + 1 > 3000
+    assert lines[-1].startswith("PrivateUse1: 4 own, 4 derived, ")

@@ -24,8 +24,10 @@ KERNELS = {
 }
 
 
-def registered(folder, key):
-    return "".join(p.read_text() for p in folder.glob("*.cpp") if re.fullmatch(rf"Register{key}(_\d+)?", p.stem))
+def register_files(folder, key):
+    """Returns the text of all the shards of a dispatch key's Register file."""
+    shards = [path for path in folder.glob("*.cpp") if re.fullmatch(rf"Register{key}(_\d+)?", path.stem)]
+    return "".join(path.read_text() for path in shards)
 
 
 @pytest.mark.parametrize("namespace", ["aten", "toy"])
@@ -40,12 +42,12 @@ def test_each_key_may_have_its_own_namespace(namespace):
     for key, kernel in KERNELS.items():
         space, _, name = kernel.rpartition("::")
         assert re.search(rf"namespace {space} \{{\n.*at::Tensor {name}\(", header)
-        assert f"return {kernel}(self);" in registered(folder, key)
-        assert f"TORCH_LIBRARY_IMPL({namespace}, {key}, m)" in registered(folder, key)
+        assert f"return {kernel}(self);" in register_files(folder, key)
+        assert f"TORCH_LIBRARY_IMPL({namespace}, {key}, m)" in register_files(folder, key)
 
 
 def test_an_operator_need_not_return_a_tensor():
     ops = write(Path("ops.yaml"), "- func: toy::is_sorted(Tensor self) -> bool\n  dispatch: {CPU: is_sorted_cpu}\n")
     generate("--ops", ops, "--out", "out")
-    assert 'm.impl("is_sorted"' in registered(Path("out/toy"), "CPU")
+    assert 'm.impl("is_sorted"' in register_files(Path("out/toy"), "CPU")
     assert "bool is_sorted_cpu(const at::Tensor & self);" in Path("out/toy/ops/is_sorted_native.h").read_text()

@@ -6,6 +6,7 @@ import pytest
 from support.checkouts import OPERATORS, OUT, SHIMS, make_checkout, refused, torchgen
 from support.commands import generate, opforge
 from support.files import edit, write
+from support.installed_torch import make_aten
 
 DECLARATION = Path("torch/_native/ops/mix/aot.py")
 MIX = 'import missing_module\nATEN_OP = "mix"\nDISPATCH_KEY = "CUDA"\n'
@@ -20,6 +21,7 @@ def checkout(version, declaration=None, operators=OPERATORS):
 
 
 def text(name):
+    """Returns a generated file's text, with each run of white space as one space."""
     return " ".join((OUT / name).read_text().split())
 
 
@@ -39,7 +41,11 @@ def test_the_checkouts_version_chooses_the_rules(version, string, cuda_export, h
     declaration = f"{cuda_export} at::Tensor zap_cuda(const at::Tensor & self, {string}::string_view how);"
     assert declaration in text("NativeFunctions.h")
     assert (OUT / "NativeAotStubs.cpp").exists() == has_stubs
-    assert ["is newer than this opforge" in warning for warning in warnings] == [True] * version.startswith("3")
+    if version.startswith("3"):
+        [warning] = warnings
+        assert "is newer than this opforge" in warning
+    else:
+        assert warnings == []
     assert ("resolve_tensor" in (SHIMS / "c_shim_aten.cpp").read_text()) == (string == "c10")
 
 
@@ -121,3 +127,18 @@ def test_declarations_are_found_through_a_link_to_aten():
     Path("link").symlink_to("aten/src/ATen")
     torchgen("--source-path", "link", "--torch-version", "2.16")
     assert "mix_aot_stub" in text("RegisterCUDA_0.cpp")
+
+
+def test_a_checkouts_version_file_chooses_the_rules():
+    make_aten(Path("pytorch/aten/src/ATen"), "- func: zap(Tensor self, str mode) -> Tensor\n")
+    write(Path("pytorch/version.txt"), "2.11.0a0\n")
+    result = opforge("check", "--aten", "pytorch/aten/src/ATen")
+    assert result.status == 1
+    assert "version.txt:1:1: error: torch 2.11 is too old" in result.err
+    assert opforge("check", "--aten", "pytorch/aten/src/ATen", "--torch-version", "2.13").status == 0
+
+
+def test_a_version_that_is_not_a_number_is_bad_usage():
+    result = opforge("generate", "--aten", "torch", "--torch-version", "new")
+    assert result.status == 2
+    assert "is not a torch version" in result.err

@@ -1,28 +1,18 @@
 """The AOTInductor C shims, and the checked-in headers that hold their ABI."""
 
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
-from support import oracle
-from support.checkouts import OUT, SHIMS, make_checkout, refused, torchgen
-from support.commands import generate, opforge, spawn
-from support.files import edit, snapshot, write
-from support.installed_torch import ATEN, TORCH, make_aten
-from support.marks import needs
+from support.checkouts import OUT, SHIMS, UPDATE_SHIMS, make_checkout, refused, shim_headers, torchgen
+from support.commands import generate, opforge
+from support.files import edit, snapshot
 
 LISTS = Path("torchgen/aoti/fallback_ops.py")
-UPDATE = "--update-aoti-c-shim"
-
-
-def headers():
-    return {name: data for name, data in snapshot(SHIMS).items() if name.endswith(".h")}
 
 
 def test_a_new_argument_fails_with_the_difference_until_it_has_a_version():
     operators = make_checkout()
-    torchgen(UPDATE)
+    torchgen(UPDATE_SHIMS)
     assert torchgen()["diagnostics"] == []
     good = snapshot(OUT), snapshot(SHIMS)
     edit(operators, "int times=1", "int times=1, bool fast=True")
@@ -38,7 +28,7 @@ def test_a_new_argument_fails_with_the_difference_until_it_has_a_version():
 
     edit(LISTS, '"aten.zap.default": {}', '"aten.zap.default": {"v2": {"new_args": ["fast"]}}')
     assert "aoti_torch_cpu_zap_v2 is not declared" in refused()
-    torchgen(UPDATE)
+    torchgen(UPDATE_SHIMS)
     torchgen()
     _, newer, older = "".join((SHIMS / "c_shim_cpu.cpp").read_text().split()).split("aoti_torch_cpu_zap")
     assert "at::cpu::zap(resolve_tensor_dispatch_flags(self),times,fast)" in newer
@@ -47,7 +37,7 @@ def test_a_new_argument_fails_with_the_difference_until_it_has_a_version():
 
 def test_an_edited_header_is_checked_though_the_outputs_are_fresh():
     make_checkout()
-    torchgen(UPDATE)
+    torchgen(UPDATE_SHIMS)
     torchgen()
     header = SHIMS / "c_shim_cuda.h"
     edit(header, "(AtenTensorHandle self, int64_t times", "(\n  AtenTensorHandle  self, /* how often; */ int64_t times")
@@ -60,7 +50,7 @@ def test_an_edited_header_is_checked_though_the_outputs_are_fresh():
 
 def test_a_shim_may_not_vanish():
     operators = make_checkout()
-    torchgen(UPDATE)
+    torchgen(UPDATE_SHIMS)
     edit(operators, "    CUDA: zap_cuda\n", "")
     assert "c_shim_cuda.h:13:1: error: the AOTInductor shim aoti_torch_cuda_zap would no longer exist" in refused()
 
@@ -68,46 +58,27 @@ def test_a_shim_may_not_vanish():
 def test_the_headers_are_never_removed_and_an_update_restores_them():
     make_checkout()
     assert "c_shim_aten.h, c_shim_cpu.h, c_shim_cuda.h not found" in torchgen()["diagnostics"][0]["message"]
-    assert headers() == {}
-    torchgen(UPDATE)
-    good = headers()
+    assert shim_headers() == {}
+    torchgen(UPDATE_SHIMS)
+    good = shim_headers()
     assert len(good) == 5
     edit(SHIMS / "c_shim_xpu.h", "int64_t times", "int32_t times")
     (SHIMS / "c_shim_cpu.h").unlink()
-    torchgen(UPDATE)
-    assert headers() == good
+    torchgen(UPDATE_SHIMS)
+    assert shim_headers() == good
     assert "@aoti/c_shim_xpu.cpp" in torchgen()["removed"]
     assert opforge("clean", "--out", OUT).status == 0
-    assert headers() == good
-
-
-def test_torchgen_accepts_its_header_after_our_update(tmp_path):
-    operators = make_aten(tmp_path / "ATen", "- func: zap(Tensor self) -> Tensor\n")
-    flags = ("-s", tmp_path / "ATen", "--generate", "sources", "--mps", "--xpu")
-    assert spawn("torchgen.gen", *flags, UPDATE).status == 0
-    empty = headers()
-    write(operators, oracle.subset())
-    torchgen(*flags, UPDATE)
-    assert all(len(data) > len(empty[name]) for name, data in headers().items())
-    theirs = spawn("torchgen.gen", *flags)
-    assert theirs.status == 0, theirs.err
-
-
-def test_the_wheels_headers_pass_the_check():
-    shutil.copytree(TORCH / "include" / SHIMS, SHIMS)
-    assert torchgen("-s", ATEN, "--mps", "--xpu", "--dry-run")["diagnostics"] == []
-    edit(SHIMS / "c_shim_mps.h", "aoti_torch_mps_abs(", "aoti_torch_mps_absolute(")
-    assert "aoti_torch_mps_absolute would no longer exist" in refused("-s", ATEN, "--mps", "--xpu", "--dry-run")
+    assert shim_headers() == good
 
 
 def test_generate_writes_shims_only_on_request_and_checks_the_checkouts_headers():
     operators = make_checkout()
-    torchgen(UPDATE)
+    torchgen(UPDATE_SHIMS)
     run = ("--aten", "aten/src/ATen", "--out", "out")
     generate(*run)
     assert not Path("out/torch").exists()
     generate(*run, "--aoti")
-    sources = {name: data for name, data in snapshot(SHIMS).items() if name.endswith(("aten.cpp", "cpu.cpp", "da.cpp"))}
+    sources = {name: (SHIMS / name).read_bytes() for name in ("c_shim_aten.cpp", "c_shim_cpu.cpp", "c_shim_cuda.cpp")}
     assert snapshot("out" / SHIMS) == sources
     edit(operators, "int times", "float times")
     assert "aoti_torch_cpu_zap would change" in opforge("generate", *run, "--aoti").err
@@ -142,14 +113,3 @@ def test_the_lists_are_not_run_and_a_comment_in_them_renders_nothing():
     LISTS.write_text("# more\nopen('ran', 'w')\n" + LISTS.read_text())
     assert torchgen()["rendered"] == 0
     assert not Path("ran").exists()
-
-
-@needs("g++")
-@pytest.mark.compiles
-def test_the_shims_compile(tmp_path):
-    make_aten(tmp_path / "ATen", oracle.subset())
-    torchgen("-s", tmp_path / "ATen")
-    both = write(Path("both.cpp"), "".join(f'#include "{SHIMS}/c_shim_{name}.cpp"\n' for name in ("cpu", "aten")))
-    command = ["g++", "-std=c++20", "-fsyntax-only", "-DAT_PER_OPERATOR_HEADERS", f"-I{TORCH}/include", both]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr[:3000]

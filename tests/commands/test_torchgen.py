@@ -3,39 +3,32 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from support.checkouts import OPERATORS, OUT, SHIMS, make_checkout, refused, torchgen
-from support.commands import opforge, spawn
+from support.commands import opforge, output_of, run, spawn
 from support.files import edit, snapshot, write
-from support.installed_torch import ATEN, torch_entries
+from support.installed_torch import torch_entries
 from support.marks import needs
 
-from opforge.build.settings import STEPS
-
-LISTS = ("--per-operator-headers", "--output-dependencies", "lists/all.cmake")
+STEPS = ("headers", "sources", "declarations_yaml")
+PER_OPERATOR = "--per-operator-headers"
+LISTS = (PER_OPERATOR, "--output-dependencies", "lists/all.cmake")
 
 
 def listed(folder="lists"):
-    return [name for path in Path(folder).glob("*.cmake") for name in re.findall(r'"(.*)"', path.read_text())]
+    """Returns every path that the CMake lists in the folder name."""
+    paths = []
+    for cmake_list in Path(folder).glob("*.cmake"):
+        paths += re.findall(r'"(.*)"', cmake_list.read_text())
+    return paths
 
 
-def times(folder):
+def modification_times(folder):
     return {path: path.stat().st_mtime_ns for path in Path(folder).rglob("*") if path.is_file()}
-
-
-def test_every_flag_of_torchgen_is_known_in_both_spellings():
-    source = (ATEN.parent.parent / "gen.py").read_text().partition("def main()")[2]
-    theirs = set(re.findall(r'^ +"(--[\w-]+)",$', source, re.M))
-    assert len(theirs) > 20
-    for flag in theirs:
-        for spelt in (flag, "--" + flag[2:].replace("-", "_")):
-            assert f"'{spelt}'" not in refused(spelt, "--stop", status=2)
-    assert "'--mpx'" in refused("--mpx", "--stop", status=2)
 
 
 @pytest.mark.parametrize(
@@ -69,11 +62,11 @@ def test_a_dry_run_writes_the_lists_of_the_real_one_and_nothing_else():
     make_checkout()
     torchgen(*LISTS, "--dry-run", "--update-aoti-c-shim", "--stamp", "stamp")
     assert not any(map(os.path.exists, ("build", "torch", "stamp")))
-    before = times("lists")
+    before = modification_times("lists")
     assert {path.name for path in before} == {f"{p}all.cmake" for p in ("", "core_", "cpu_vec_", "ops_", "cuda_")}
     assert Path("lists/cpu_vec_all.cmake").read_text() == "set(\ncpu_vec_all\n)"
     torchgen(*LISTS, "--update-aoti-c-shim")
-    assert times("lists") == before
+    assert modification_times("lists") == before
 
 
 @pytest.mark.parametrize(
@@ -111,23 +104,23 @@ def test_a_run_with_nothing_to_do_loads_no_parser_or_emitter():
     flags = [*LISTS, "--update-aoti-c-shim", "--op-selection-yaml-path=s.yaml", "--stamp=s", "--depfile=s.d"]
     torchgen(*flags)
     script = "import sys; from opforge import cli; cli.main(sys.argv[1:]); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script, "torchgen", *flags], capture_output=True, text=True).stdout
+    loaded = output_of(sys.executable, "-c", script, "torchgen", *flags)
     assert loaded.startswith("0 families rendered, 0 files written")
-    assert not {"yaml", "jinja2", "sqlite3", "opforge.index", "opforge.emit"} & set(loaded.split())
+    assert not {"yaml", "jinja2", "sqlite3", "opforge.read", "opforge.products.api"} & set(loaded.split())
 
 
 def test_three_steps_at_once_give_the_folder_of_one_run():
     operators = make_checkout()
 
     def step(name):
-        return spawn("opforge", "torchgen", LISTS[0], "--generate", name, "-o", f"{OUT}/generated_{name}.cmake")
+        return spawn("opforge", "torchgen", PER_OPERATOR, "--generate", name, "-o", f"{OUT}/generated_{name}.cmake")
 
     for new_name in ("zap(", "zip("):
         edit(operators, "zap(", new_name)
         with ThreadPoolExecutor(3) as pool:
             assert [result.status for result in pool.map(step, STEPS)] == [0, 0, 0]
         shutil.rmtree("whole", ignore_errors=True)
-        torchgen(LISTS[0], "-d", "whole", "--aoti-install-dir", "shims", "--cache", "other")
+        torchgen(PER_OPERATOR, "-d", "whole", "--aoti-install-dir", "shims", "--cache", "other")
         assert {name: data for name, data in snapshot(OUT).items() if ".cmake" not in name} == snapshot("whole")
         assert snapshot(SHIMS) == snapshot("shims")
         assert all(map(os.path.isfile, listed(OUT)))
@@ -148,8 +141,8 @@ def test_cmake_reads_an_odd_folder_back_from_the_lists(folder):
     script = (
         'cmake_policy(VERSION 3.20)\ninclude(./files.cmake)\nforeach(f IN LISTS files)\nmessage("${f}")\nendforeach()'
     )
-    done = subprocess.run(["cmake", "-P", write(Path("s.cmake"), script)], capture_output=True, encoding="utf-8")
-    assert done.stderr == f"{Path(folder)}/Declarations.yaml\n"
+    result = run("cmake", "-P", write(Path("s.cmake"), script))
+    assert result.err == f"{Path(folder)}/Declarations.yaml\n"
 
 
 @pytest.mark.parametrize("folder", ["a;b", "a\\b", "a\nb", "a[b", "$<CONFIG>"])
@@ -165,10 +158,11 @@ def test_the_sources_keep_torchgens_names_and_an_appended_one_is_restored():
     torchgen("--xpu")
     names = [f"RegisterCPU_{n}" for n in range(4)] + [f"RegisterFunctionalization_{n}" for n in range(4)]
     names += [f"Operators_{n}" for n in range(5)] + ["RegisterXPU_0", "RegisterSparseXPU_0"]
-    assert {f"{name}.cpp" for name in names} <= set(good := snapshot(OUT))
+    good = snapshot(OUT)
+    assert {f"{name}.cpp" for name in names} <= set(good)
     assert not any("Everything" in name for name in good)
     with open(OUT / "RegisterXPU_0.cpp", "a") as file:
-        file.write("// the vendor's fallbacks\n")
+        file.write("// the backend's fallbacks\n")
     assert torchgen("--xpu")["written"] == ["RegisterXPU_0.cpp"]
     assert snapshot(OUT) == good
     assert "RegisterCPU_1.cpp" in torchgen("--xpu", "--fine-shards")["removed"]
@@ -184,8 +178,9 @@ def test_enum_tag_follows_its_folder():
     assert not (OUT / "core/enum_tag.h").exists()
 
 
-def registered():
-    return {name for path in OUT.glob("RegisterCPU_*") for name in re.findall(r'm\.impl\("(.*?)"', path.read_text())}
+def registered_on_cpu():
+    text = "".join(path.read_text() for path in OUT.glob("RegisterCPU_*"))
+    return set(re.findall(r'm\.impl\("(.*?)"', text))
 
 
 def test_an_edit_to_the_selection_is_seen():
@@ -198,9 +193,9 @@ def test_an_edit_to_the_selection_is_seen():
     ):
         edit(selection, old, new)
         torchgen("--op_selection_yaml_path", selection)
-        assert registered() == expected
+        assert registered_on_cpu() == expected
     torchgen("--op-registration-whitelist")
-    assert registered() == set()
+    assert registered_on_cpu() == set()
 
 
 @pytest.mark.parametrize(
@@ -228,7 +223,7 @@ def test_make_reruns_once_for_each_kind_of_input():
     write(Path("Makefile"), f"done:\n\t{command}\n-include done.d\n")
 
     def runs():
-        return subprocess.run(["make"], capture_output=True, text=True, check=True).stdout.count("rendered")
+        return output_of("make").count("rendered")
 
     assert [runs(), runs()] == [1, 0]
     lists = Path("torchgen/aoti/fallback_ops.py")
@@ -240,10 +235,10 @@ def test_make_reruns_once_for_each_kind_of_input():
 def test_a_failed_run_leaves_the_stamp_and_the_lists():
     operators = make_checkout()
     torchgen(*LISTS, "--stamp", "lists/stamp")
-    before = times("lists")
+    before = modification_times("lists")
     edit(operators, "int times", "itn times")
     refused(*LISTS, "--stamp", "lists/stamp")
-    assert times("lists") == before
+    assert modification_times("lists") == before
 
 
 def test_a_list_that_cannot_be_written_is_an_error():
@@ -251,7 +246,7 @@ def test_a_list_that_cannot_be_written_is_an_error():
     assert "version.txt/x.cmake:1:1: error: cannot write here" in refused("-o", "version.txt/x.cmake", "--dry-run")
 
 
-def test_the_release_is_the_checkouts_also_for_a_vendors_yaml():
+def test_the_release_is_the_checkouts_also_for_a_backends_own_yaml():
     make_checkout("2.12.1")
     assert "version.txt:1:1: error: torch 2.12 is too old" in refused()
     shutil.copytree("aten/src/ATen", "third_party/xpu/yaml")

@@ -1,4 +1,22 @@
-"""Every case gets its verdict. A refusal is one error, with the place and the cause that refusals.txt gives."""
+"""Runs `opforge check` on each case in cases/*.yaml, and compares its verdict with the case's.
+
+Each file is a list of cases on one topic. The cases are a sample of the rules, not all of them. A case has:
+
+    name       what the test is called, unique within the file
+    rule       optional: the rule that the case is about, in words
+    torchgen   optional: what torchgen 2.13 does with the same input
+    kind       aten: the input is native/native_functions.yaml, beside the installed torch's frames and tags.yaml
+               ops, backend: the input is the file for --ops or --backend
+    input      the text of the input
+    data_file  instead of `input`: another project's file, under ../shared/data; without it the case is skipped
+    tags       optional: the text of native/tags.yaml, where the error must then be
+    impl       optional: the text of a file for --impl
+    expect     accept: there is no error
+               refuse: there is exactly one, and the next three fields describe it
+    at         the error's line and column
+    message    the error's message
+    fix        the fix that the error offers, if it offers one
+"""
 
 import shutil
 from pathlib import Path
@@ -7,46 +25,71 @@ import pytest
 import yaml
 from support.commands import opforge
 from support.installed_torch import ATEN, make_aten
+from support.marks import needs_data
+from support.paths import DATA
 
-HERE = Path(__file__).parent
-CASES = [
-    case for name in ("cases.yaml", "more_cases.yaml") for case in yaml.safe_load((HERE / name).read_text("utf-8"))
-]
-ROWS = [line.split(None, 2) for line in (HERE / "refusals.txt").read_text("utf-8").splitlines() if line[0] != "#"]
-REFUSALS = {name: (place, cause) for name, place, cause in ROWS}
+FIELDS = {"name", "rule", "torchgen", "kind", "input", "data_file", "tags", "impl", "expect", "at", "message", "fix"}
+OPERATORS_FILE = Path("native/native_functions.yaml")
+TAGS_FILE = Path("native/tags.yaml")
+
+
+def load_cases():
+    cases = []
+    for path in sorted(Path(__file__).with_name("cases").glob("*.yaml")):
+        for case in yaml.safe_load(path.read_text(encoding="utf-8")):
+            assert set(case) <= FIELDS and case["expect"] in ("accept", "refuse"), f"{path}: {case}"
+            marks = [needs_data] if "data_file" in case else []
+            cases.append(pytest.param(case, id=f"{path.stem}/{case['name']}", marks=marks))
+    return cases
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    """One for all cases: most records and frames are the same for each."""
+def shared_folder(tmp_path_factory):
+    """One ATen folder and one cache serve all the cases, because most records and frames are the same for each."""
     folder = tmp_path_factory.mktemp("cases")
     make_aten(folder, "")
     return folder
 
 
-def check(case, folder):
-    """The result, and the file that an error must be in."""
-    path, tags = folder / "native/native_functions.yaml", folder / "native/tags.yaml"
-    options = ["--aten", folder]
-    if case["kind"] != "aten":
-        path = folder / "input.yaml"
+def write_inputs(case):
+    """Writes the case's files here. Returns the options for `opforge check`, and the file that an error must be in."""
+    if case["kind"] == "aten":
+        path = OPERATORS_FILE
+        options = ["--aten", Path.cwd()]
+    else:
+        path = Path("input.yaml")
         options = [f"--{case['kind']}", path]
-    path.write_text(case["input"], encoding="utf-8")
-    shutil.copy(ATEN / "native/tags.yaml", tags)
-    if "tags" in case:
-        tags.write_text(case["tags"], encoding="utf-8")
+
+    if "data_file" in case:
+        shutil.copyfile(DATA / case["data_file"], path)
+    else:
+        path.write_text(case["input"], encoding="utf-8")
+
     if "impl" in case:
-        (folder / "impl.cpp").write_text(case["impl"], encoding="utf-8")
-        options += ["--impl", folder / "impl.cpp"]
-    return opforge("check", *options, "--cache", folder / "cache", "--json"), tags if "tags" in case else path
+        Path("impl.cpp").write_text(case["impl"], encoding="utf-8")
+        options += ["--impl", "impl.cpp"]
+
+    if "tags" in case:
+        TAGS_FILE.write_text(case["tags"], encoding="utf-8")
+        return options, TAGS_FILE
+    shutil.copyfile(ATEN / TAGS_FILE, TAGS_FILE)
+    return options, path
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-def test_verdict_place_and_cause(case, folder):
-    result, path = check(case, folder)
-    assert result.status == (case["expect"] == "refuse"), result.err
-    if case["expect"] == "refuse":
-        place, cause = (case["at"], case["says"]) if "at" in case else REFUSALS[case["name"]]
-        (error,) = [found for found in result.json["diagnostics"] if found["severity"] == "error"]
-        assert f"{path}:{place}: error: " in result.err
-        assert cause in f"{error['message']} / {error['fix']}"
+@pytest.mark.parametrize("case", load_cases())
+def test_verdict_place_and_cause(case, shared_folder, monkeypatch):
+    monkeypatch.chdir(shared_folder)
+    options, faulty_file = write_inputs(case)
+    result = opforge("check", *options, "--cache", "cache", "--json")
+    errors = [diagnostic for diagnostic in result.json["diagnostics"] if diagnostic["severity"] == "error"]
+
+    if case["expect"] == "accept":
+        assert (result.status, errors) == (0, []), result.err
+        return
+    assert (result.status, len(errors)) == (1, 1), result.err
+    [error] = errors
+    assert Path(error["path"]).resolve() == faulty_file.resolve()
+    assert f"{error['line']}:{error['column']}" == case["at"]
+    assert error["message"] == case["message"]
+    assert (error["fix"] or None) == case.get("fix")
+    assert f"{faulty_file}:{case['at']}: error: " in result.err

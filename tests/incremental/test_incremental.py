@@ -165,7 +165,7 @@ def test_a_frame_edit_rewrites_exactly_the_files_made_from_it():
     ("file", "old", "new"),
     [
         ("templates/register/wrapper.cpp.j2", "{{ head }} {", "{{ head }} { // edited"),
-        ("emit/operators.py", "using ptr_schema = schema*;", "using ptr_schema = schema*; // edited"),
+        ("products/api/operators.py", "using ptr_schema = schema*;", "using ptr_schema = schema*; // edited"),
     ],
 )
 def test_an_edit_to_the_generator_rewrites_exactly_what_it_changes(file, old, new):
@@ -252,4 +252,4 @@ def test_a_run_with_nothing_to_do_imports_no_parser_or_emitter():
     result = spawn("opforge", "generate", "--aten", "aten", "--out", "out", PYTHONPROFILEIMPORTTIME="1")
     imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
     assert "opforge.build" in imported
-    assert not imported & {"yaml", "jinja2", "doit", "sqlite3", "opforge.emit", "opforge.model", "dataclasses"}
+    assert not imported & {"yaml", "jinja2", "doit", "sqlite3", "opforge.products.api", "opforge.model", "dataclasses"}

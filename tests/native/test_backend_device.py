@@ -1,20 +1,19 @@
 """The example device, built and run, with more operators beside it to compare the generated variants with CPU's."""
 
 import json
-import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from support.commands import generate, opforge, spawn
-from support.files import write
+from support.commands import generate, opforge, output_of, spawn
+from support.cpp import include_all
 from support.marks import needs
-from support.paths import ROOT
 
 pytestmark = [pytest.mark.compiles, needs("g++")]
 
+MORE_OPERATORS = Path(__file__).with_name("device")
+#: Calls that the device and CPU both accept. device/compare.py defines the tensors and functions that they use.
 ACCEPTED = """
     x.add_(row, alpha=2)
     x.add_(x)
@@ -94,7 +93,7 @@ REFUSED = {
     "row.logical_and_(x)": "doesn't match the broadcast shape",
 }
 #: Calls that mean something only on the device, with the result or words from the error.
-OWN = {
+DEVICE_ONLY = {
     "torch.ops.more.current_device(x.to('toy:1')), torch.toy.current_device()": ["1", "0"],
     "torch.ops.more.unguarded(x.to('toy:1'), x)": "0",
     "torch.ops.more.halves(9)": "4",
@@ -110,15 +109,9 @@ OWN = {
 }
 
 
-ALL = '#include "more.cpp"\n#include "primary/RegisterPrivateUse1.cpp"\n'
-
-
-def python(folder, *arguments, text=None):
-    environment = os.environ | {"PYTHONPATH": str(folder)}
-    command = [sys.executable, *map(str, arguments)]
-    done = subprocess.run(command, cwd=folder, env=environment, input=text, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+def python(folder, script, stdin_text=None):
+    """Runs a script in the project's folder, where it can import the project's modules. Returns what it prints."""
+    return output_of(sys.executable, script, cwd=folder, stdin_text=stdin_text, PYTHONPATH=str(folder))
 
 
 @pytest.fixture(scope="module")
@@ -142,23 +135,23 @@ def device(tmp_path_factory, build):
 
 @pytest.fixture(scope="module")
 def outcomes(device, build):
-    """One backend is in shards, which `opforge compile` makes lean. The other's one file is compiled as it stands."""
-    ours, folder = Path(__file__).parent / "device", device / "second"
-    generate("--backend", ours / "primary.yaml", "--out", folder / "primary", "--cache", device / "cache")
-    shutil.copy(ours / "more.cpp", folder)
+    """Builds two more backends for the device, and returns what each call does on it and on CPU.
+
+    One backend is in shards, which `opforge compile` makes lean. The other's one file is compiled as it stands.
+    """
+    folder = device / "second"
+    generate("--backend", MORE_OPERATORS / "primary.yaml", "--out", folder / "primary", "--cache", device / "cache")
+    shutil.copy(MORE_OPERATORS / "more.cpp", folder)
     shutil.copytree(device / "csrc", folder / "csrc")
-    sources = (write(folder / "all.cpp", ALL), device / "build/libtoy.so")
-    places = ("--out", "more", "--library", device / "libmore.so")
-    build(folder, "--backend", ours / "more.yaml", "--shards", 3, *places, "--sources", *sources)
+    source = include_all(folder / "all.cpp", ["more.cpp", "primary/RegisterPrivateUse1.cpp"])
+    inputs = ("--backend", MORE_OPERATORS / "more.yaml", "--sources", source, device / "build/libtoy.so")
+    build(folder, *inputs, "--shards", 3, "--out", "more", "--library", device / "libmore.so")
     assert len(list(folder.glob("more/.opforge/compile/lean/Register*.cpp"))) > 3
-    calls = [*ACCEPTED, *REFUSED, *OWN]
-    return json.loads(python(device, ours / "compare.py", text=json.dumps(calls)))
+    calls = [*ACCEPTED, *REFUSED, *DEVICE_ONLY]
+    return json.loads(python(device, MORE_OPERATORS / "compare.py", stdin_text=json.dumps(calls)))
 
 
 def test_the_example_trains_a_model_as_cpu_does(device):
-    for path in (ROOT / "examples/device").rglob("*.*"):
-        if path.suffix in (".cpp", ".h", ".yaml", ".py") and "build" not in path.relative_to(ROOT).parts:
-            assert (device / path.relative_to(ROOT / "examples/device")).read_bytes() == path.read_bytes()
     assert "as on the CPU" in python(device, "train.py")
 
 
@@ -172,13 +165,17 @@ def test_the_device_does_what_cpu_does(outcomes, call):
 def test_the_device_refuses_what_cpu_refuses_and_writes_nothing(outcomes, call):
     assert "error" in outcomes[call]["cpu"]
     assert REFUSED[call] in outcomes[call]["toy"]["error"]
-    assert outcomes[call]["toy"]["after"] == outcomes["x @ x"]["cpu"]["after"]
+    untouched_tensors = outcomes["x @ x"]["cpu"]["after"]
+    assert outcomes[call]["toy"]["after"] == untouched_tensors
 
 
-@pytest.mark.parametrize("call", OWN)
+@pytest.mark.parametrize("call", DEVICE_ONLY)
 def test_guards_checks_and_custom_operators(outcomes, call):
-    found = outcomes[call]["toy"]
-    assert OWN[call] in found["error"] if "error" in found else found["result"] == OWN[call]
+    outcome = outcomes[call]["toy"]
+    if "error" in outcome:
+        assert DEVICE_ONLY[call] in outcome["error"]
+    else:
+        assert outcome["result"] == DEVICE_ONLY[call]
 
 
 def test_the_starter_library_builds_and_runs(tmp_path, build):

@@ -2,14 +2,13 @@
 
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from support.commands import opforge
+from support.commands import opforge, run
 from support.files import edit, write
-from support.installed_torch import TORCH
+from support.installed_torch import TORCH, in_torch
 from support.marks import needs
 from support.paths import ROOT
 
@@ -39,13 +38,13 @@ SPARSE = """\
 """
 
 
-def cmake(*arguments, status=0):
+def cmake(*arguments, fails=False):
+    """Runs CMake with this environment's opforge and ninja on the PATH, and returns all that it prints."""
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
-    done = subprocess.run(
-        ["cmake", *map(str, arguments)], env=os.environ | {"PATH": path}, capture_output=True, encoding="utf-8"
-    )
-    assert bool(done.returncode) == bool(status), done.stdout + done.stderr
-    return done.stdout + done.stderr
+    result = run("cmake", *arguments, PATH=path)
+    log = result.out + result.err
+    assert (result.status != 0) == fails, log
+    return log
 
 
 def project(folder):
@@ -63,8 +62,8 @@ def test_a_build_follows_the_yaml(tmp_path, generator):
     operators, folder = project(tmp_path / "a project"), tmp_path / "a build"
     cmake("-S", operators.parent, "-B", folder, "-G", generator)
 
-    def build(status=0):
-        return cmake("--build", folder, "--parallel", "2", status=status)
+    def build(fails=False):
+        return cmake("--build", folder, "--parallel", "2", fails=fails)
 
     def is_idle():
         log = build()
@@ -95,7 +94,7 @@ def test_a_build_follows_the_yaml(tmp_path, generator):
 
     operators.write_text(OPERATORS.replace("CPU:", "CUP:"))
     for _ in range(2):
-        assert "my ops.yaml:3:5: error: unknown dispatch key 'CUP'" in build(status=1)
+        assert "my ops.yaml:3:5: error: unknown dispatch key 'CUP'" in build(fails=True)
 
     operators.write_text(OPERATORS)
     assert "RegisterSchema" in compiled(build())
@@ -106,7 +105,7 @@ def test_a_build_follows_the_yaml(tmp_path, generator):
 def test_bad_input_stops_the_configure_step(tmp_path):
     operators = project(tmp_path / "project")
     edit(operators, "Tensor self", "Tensr self")
-    assert "my ops.yaml:1:20: error" in cmake("-S", operators.parent, "-B", "build", "-G", "Ninja", status=1)
+    assert "my ops.yaml:1:20: error" in cmake("-S", operators.parent, "-B", "build", "-G", "Ninja", fails=True)
 
 
 def test_the_example_builds_a_library_that_torch_loads(tmp_path):
@@ -114,6 +113,5 @@ def test_the_example_builds_a_library_that_torch_loads(tmp_path):
     cmake("-S", source, "-B", "build", "-G", "Ninja", f"-DPython_EXECUTABLE={sys.executable}")
     cmake("--build", "build", "--parallel", "2")
     assert "no work to do" in cmake("--build", "build")
-    script = "import torch; torch.ops.load_library('build/libblend.so')\n"
-    script += "print(torch.ops.blend.mix(torch.zeros(1), torch.ones(1), 0.25).item())"
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "0.25\n"
+    code = "print(torch.ops.blend.mix(torch.zeros(1), torch.ones(1), 0.25).item())"
+    assert in_torch("build/libblend.so", code) == ["0.25"]

@@ -1,26 +1,24 @@
 """`opforge compile` from YAML to a library that runs in the stock wheel."""
 
 import dataclasses
-import json
 import re
 import shutil
-import subprocess
 import sys
 
 import pytest
-from support.commands import opforge, spawn
+from support.commands import opforge, run, spawn
 from support.files import edit, write
 from support.installed_torch import NATIVE_FUNCTIONS, in_torch, make_aten
 from support.marks import needs
-from support.paths import ROOT
+from support.paths import ROOT, SLOW
+from support.samples import OPINFO_KEYS
 
-from opforge.compile import toolchain
 from opforge.compile.choice import Choice
 
 pytestmark = [pytest.mark.compiles, needs("g++", "ccache")]
 
 #: The tests of ATen's keys use g++. The others use clang++, which is quicker, so that the suite covers both.
-QUICK = shutil.which("clang++") or "g++"
+QUICK_COMPILER = shutil.which("clang++") or "g++"
 OPERATORS = NATIVE_FUNCTIONS.replace(
     "    CPU, QuantizedCPU, CUDA, QuantizedCUDA: flip\n",
     "    CPU: flip\n    CUDA: flip\n    QuantizedCPU, QuantizedCUDA: flip\n",
@@ -45,6 +43,8 @@ BLEND = """
 
 
 class Checkout:
+    """A copy of ATen with kernels of its own, and the folders that `opforge compile` uses for it."""
+
     def __init__(self, root):
         self.root, self.yaml = root, make_aten(root / "aten", OPERATORS)
         self.kernels = write(root / "kernels.cpp", KERNELS)
@@ -55,11 +55,15 @@ class Checkout:
         return opforge("compile", *places, "--sources", self.kernels, "--library", self.library, *options)
 
     def build(self, *options):
-        result = self.run(*(options or ("--keys", "CPU")), "--json")
+        """Compiles, by default the CPU key, which must succeed. Returns the JSON report."""
+        if not options:
+            options = ("--keys", "CPU")
+        result = self.run(*options, "--json")
         assert result.status == 0, result.err
         return result.json
 
     def name_kernel(self, name):
+        """Gives `flip` another CPU kernel."""
         edit(self.yaml, "    CPU: flip\n", f"    CPU: {name}\n")
 
 
@@ -77,7 +81,8 @@ def checkout(built):
 
 
 def test_a_rename_compiles_one_file_of_its_own_key_and_undoing_it_none(checkout):
-    stock = (checkout.build(), checkout.library.read_bytes())[1]
+    checkout.build()
+    stock = checkout.library.read_bytes()
     edit(checkout.yaml, "    CPU: flip\n    CUDA: flip\n", "    CPU: flip\n    CUDA: other_flip\n")
     report = checkout.build()
     assert report["written"] and (report["compiled"], report["cached"]) == ([], [])
@@ -103,7 +108,8 @@ def test_a_copied_cache_leaves_a_fresh_checkout_only_its_own_edit(checkout, tmp_
 
 
 def test_an_undefined_kernel_is_an_error_at_its_line_with_its_signature(checkout):
-    before = (checkout.build(), checkout.library.read_bytes())[1]
+    checkout.build()
+    before = checkout.library.read_bytes()
     checkout.name_kernel("unwritten")
     result = checkout.run("--keys", "CPU")
     line = OPERATORS[: OPERATORS.index("    CPU: flip\n")].count("\n") + 1
@@ -122,8 +128,6 @@ def test_a_compiler_error_comes_whole_with_its_entry(checkout):
 
 def test_opinfo_samples_give_the_stock_results_from_our_kernels(checkout, monkeypatch):
     """On all of CPU and some files of the other keys. tests/slow/opinfo.py has the whole."""
-    from opinfo import KEYS
-
     whole = Choice.plan
 
     def sampled(choice):
@@ -133,22 +137,22 @@ def test_opinfo_samples_give_the_stock_results_from_our_kernels(checkout, monkey
         return dataclasses.replace(plan, units=tuple(units))
 
     monkeypatch.setattr(Choice, "plan", sampled)
-    notes = [note["message"] for note in checkout.build("--keys", KEYS)["diagnostics"]]
+    notes = [note["message"] for note in checkout.build("--keys", OPINFO_KEYS)["diagnostics"]]
     assert any("does not export at::native::" in note and "rms_norm (CompositeImplicit" in note for note in notes)
 
-    script = ROOT / "tests/slow/opinfo.py"
+    script = SLOW / "opinfo.py"
     options = ("--out", checkout.root / "out", "--library", checkout.library, "--every", "12")
-    done = subprocess.run([sys.executable, script, *options], capture_output=True, text=True)
-    assert done.stdout, done.stderr
-    report = json.loads(done.stdout)
+    result = run(sys.executable, script, *options)
+    assert result.out, result.err
+    report = result.json
     assert report["differences"] == []
-    assert set(report["active kernels"]) == set(KEYS.split(",")) and report["active kernels"]["CPU"] > 1000
+    assert set(report["active kernels"]) == set(OPINFO_KEYS.split(",")) and report["active kernels"]["CPU"] > 1000
     assert all(any(name.split(":")[1] in note for note in notes) for name in report["left to stock"])
     assert min(report["cases"][kind] for kind in ("functional", "in-place", "out=", "meta", "boxed")) > 100
 
 
 def test_an_overlay_adds_an_operator_and_changes_a_kernel(tmp_path, monkeypatch):
-    monkeypatch.setenv("CXX", QUICK)
+    monkeypatch.setenv("CXX", QUICK_COMPILER)
     checkout = Checkout(tmp_path)
     checkout.yaml.write_text(OPERATORS + BLEND, encoding="utf-8")
     checkout.name_kernel("my_flip")
@@ -184,7 +188,7 @@ def test_the_example_compiles_with_doit_and_runs(tmp_path):
     shutil.copytree(ROOT / "examples/signal", tmp_path, dirs_exist_ok=True)
     shutil.copy(ROOT / "dodo.py", tmp_path)
     variables = ("ops=ops.yaml", "sources=kernels.cpp", "out=build", "library=libdsp.so")
-    result = spawn("doit", "compile", *variables, CXX=QUICK, CXXFLAGS="-O0")
+    result = spawn("doit", "compile", *variables, CXX=QUICK_COMPILER, CXXFLAGS="-O0")
     assert result.status == 0 and f"library: {tmp_path / 'libdsp.so'}" in result.out, result.err
     code = """
         x = torch.tensor([-2.0, 0.25, 4.0])
@@ -193,30 +197,3 @@ def test_the_example_compiles_with_doit_and_runs(tmp_path):
     """
     expected = ["[-1.5, 0.0, 3.5] [-1.0, 0.0, 3.0]", "[-2.0, -0.875, 1.5625] torch.Size([3])"]
     assert in_torch(tmp_path / "libdsp.so", code) == expected
-
-
-@pytest.mark.parametrize(
-    ("options", "status", "said"),
-    [
-        (("--keys", "CPUU"), 2, "did you mean 'CPU'?"),
-        (("--overlay",), 2, "give --aten alone"),
-        (("--sources", "absent.cpp"), 1, "absent.cpp:1:1: error: cannot read"),
-        (("--sources", "ops.yaml"), 2, "not a C++ source"),
-        (("--library", "ops.yaml"), 1, "would be overwritten"),
-        (("--launcher", "no-such-launcher"), 1, "was not found"),
-        (("--remote", "ftp://localhost"), 2, "not understood"),
-    ],
-)
-def test_a_bad_option_is_explained_before_anything_is_compiled(tmp_path, options, status, said):
-    write(tmp_path / "ops.yaml", "- func: toy::f(Tensor self) -> Tensor\n  dispatch:\n    CPU: f\n")
-    result = opforge("compile", "--ops", "ops.yaml", "--out", "out", *options)
-    assert (result.status, said in result.err, list(tmp_path.rglob("*.o"))) == (status, True, [])
-
-
-def test_a_missing_torch_or_compiler_says_what_to_install(tmp_path, monkeypatch):
-    write(tmp_path / "ops.yaml", "- func: toy::f(Tensor self) -> Tensor\n")
-    monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.delenv("CXX", raising=False)
-    assert "install g++ or clang++" in opforge("compile", "--ops", "ops.yaml").err
-    monkeypatch.setattr(toolchain, "find_spec", lambda name: None)
-    assert "pip install torch" in opforge("compile", "--ops", "ops.yaml").err

@@ -11,12 +11,19 @@ pytestmark = [pytest.mark.compiles, needs("clang++")]
 OPERATORS = """
 - func: numbers(Tensor self, int a, float b, bool c, Scalar d, SymInt e, ScalarType f)
     -> (int, float, bool, Scalar, SymInt)
+  dispatch: {CompositeExplicitAutograd: numbers_symint}
 - func: optionals(Tensor self, Tensor? a, int? b, float? c, bool? d, Scalar? e, str? f, Device? g, SymInt? h) -> str
+  dispatch: {CompositeExplicitAutograd: optionals_symint}
 - func: lists(Tensor[] a, Tensor?[] b, int[] c, SymInt[] d, float[] e, Scalar[] f,
     int[]? g, bool[2] h, str[] i) -> (Tensor[], str)
+  dispatch: {CompositeExplicitAutograd: lists_symint}
 - func: swapped_(Tensor(a!) self, Tensor other) -> Tensor(a!)
+  dispatch: {CompositeExplicitAutograd: swapped_}
+  autogen: swapped, swapped.out
 - func: from_nothing() -> Tensor
+  dispatch: {CompositeExplicitAutograd: from_nothing}
 - func: to_nothing(Tensor self, Tensor[] others, bool fail) -> ()
+  dispatch: {CompositeExplicitAutograd: to_nothing}
 """
 KERNELS = """
     #include <ATen/core/List.h>
@@ -59,12 +66,9 @@ PROLOGUE = "torch.inference_mode().__enter__(); aten = torch.ops.aten; x = torch
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    root, entries = tmp_path_factory.mktemp("boxing"), ""
-    for line in OPERATORS.replace("\n    ", " ").strip().splitlines():
-        kernel = line.split()[2].partition("(")[0] + "_symint" * ("SymInt" in line)
-        entries += f"\n{line}\n  dispatch:\n    CompositeExplicitAutograd: {kernel}\n"
-        entries += "  autogen: swapped, swapped.out\n" * (kernel == "swapped_")
-    make_aten(root / "aten", NATIVE_FUNCTIONS + entries)
+    """Builds the library, and returns a function that runs lines of Python with it and gives what they print."""
+    root = tmp_path_factory.mktemp("boxing")
+    make_aten(root / "aten", NATIVE_FUNCTIONS + OPERATORS)
     places = ("--aten", root / "aten", "--out", root / "out", "--cache", root / "cache", "--library", root / "lib.so")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CXX", "clang++")

@@ -1,16 +1,15 @@
 """A library of unusual schemas is compiled and loaded, and each way to mutate is functionalized."""
 
 import json
-import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-from support.commands import spawn
-from support.installed_torch import TORCH
+from support.commands import output_of, spawn
+from support.cpp import LINK_TO_TORCH, WARNINGS_AS_ERRORS, compile_cpp
 from support.marks import needs
-from support.paths import ROOT
 
-UNUSUAL = ROOT / "tests/native/unusual"
+UNUSUAL = Path(__file__).with_name("unusual")
 pytestmark = [pytest.mark.compiles, needs("c++")]
 
 
@@ -22,14 +21,13 @@ def report(tmp_path_factory):
     # As one file it takes a third of the time. The Register files share one private name, and declare the kernels.
     (folder / "out/odd/NativeFunctions.h").write_text("")
     sources = [*sorted(folder.glob("out/odd/*.cpp")), UNUSUAL / "kernels.cpp", "odd/Functions.h"]
-    part = '#define OutputDevice Device{}\n#include "{}"\n#undef OutputDevice\n'
-    (folder / "all.cpp").write_text("".join(part.format(*numbered) for numbered in enumerate(sources)))
-    command = ["c++", "-std=c++20", "-Wall", "-Werror", "-shared", "-fPIC", "-Iout", "-isystem", TORCH / "include"]
-    command += ["all.cpp", "-o", "libodd.so", f"-L{TORCH / 'lib'}", "-ltorch_cpu", "-lc10", "-Wl,--no-undefined"]
-    for step in (command, [sys.executable, UNUSUAL / "calls.py", folder / "libodd.so"]):
-        done = subprocess.run(step, cwd=folder, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr[-4000:]
-    return json.loads(done.stdout)
+    with open(folder / "all.cpp", "w") as file:
+        for number, source in enumerate(sources):
+            file.write(f'#define OutputDevice Device{number}\n#include "{source}"\n#undef OutputDevice\n')
+    library = folder / "libodd.so"
+    flags = (*WARNINGS_AS_ERRORS, "-shared", "-fPIC", "-Iout")
+    compile_cpp("c++", *flags, "all.cpp", "-o", library, *LINK_TO_TORCH, cwd=folder)
+    return json.loads(output_of(sys.executable, UNUSUAL / "calls.py", library, cwd=folder))
 
 
 def test_functionalized_and_compiled_calls_equal_eager_ones(report):

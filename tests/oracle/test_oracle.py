@@ -1,10 +1,12 @@
 """The same interface as torchgen's. tests/slow/against_torchgen.py runs every mode on the whole of each input."""
 
 import gc
+import re
 from pathlib import Path
 
 import pytest
 from support import oracle
+from support.checkouts import refused
 from support.commands import generate, spawn
 from support.installed_torch import ATEN, make_aten
 from support.marks import needs_data
@@ -31,8 +33,8 @@ def test_all_of_aten_has_torchgens_interface(seldom_collected):
 
 def compare(source, flags):
     theirs = oracle.run("torchgen.gen", Path("theirs"), source, flags)
-    compared, found = oracle.differences(theirs, oracle.run("opforge torchgen", Path("ours"), source, flags))
-    assert found == []
+    compared, differences = oracle.compare_runs(theirs, oracle.run("opforge torchgen", Path("ours"), source, flags))
+    assert differences == []
     return compared
 
 
@@ -43,11 +45,11 @@ def test_each_mode_has_torchgens_files_lists_and_interface(tmp_path, mode):
 
 
 @needs_data
-def test_a_vendors_command_line(tmp_path):
+def test_an_out_of_tree_xpu_builds_command_line(tmp_path):
     make_aten(tmp_path / "yaml", "")
     for name in ("native_functions.yaml", "tags.yaml"):
         (tmp_path / "yaml/native" / name).write_bytes((DATA / "ipex/native" / name).read_bytes())
-    assert compare(tmp_path / "yaml", oracle.VENDOR) > 200
+    assert compare(tmp_path / "yaml", oracle.XPU_BUILD) > 200
 
 
 def test_the_comparison_sees_a_wrong_kernel_list_and_shim(tmp_path):
@@ -60,5 +62,15 @@ def test_the_comparison_sees_a_wrong_kernel_list_and_shim(tmp_path):
         ("lists/cuda_all.cmake", "RegisterCUDA_0", "RegisterCUDA"),
     ):
         (spoilt / name).write_text((spoilt / name).read_text().replace(old, new))
-    found = "\n".join(oracle.differences(ours, spoilt)[1])
-    assert all(word in found for word in ("native::nonzero_cpu", "at::cuda::addmm_out", "cuda_all.cmake differs"))
+    differences = "\n".join(oracle.compare_runs(ours, spoilt)[1])
+    assert all(word in differences for word in ("native::nonzero_cpu", "at::cuda::addmm_out", "cuda_all.cmake differs"))
+
+
+def test_every_flag_of_torchgen_is_known_in_both_spellings():
+    source = (ATEN.parent.parent / "gen.py").read_text().partition("def main()")[2]
+    theirs = set(re.findall(r'^ +"(--[\w-]+)",$', source, re.M))
+    assert len(theirs) > 20
+    for flag in theirs:
+        for spelt in (flag, "--" + flag[2:].replace("-", "_")):
+            assert f"'{spelt}'" not in refused(spelt, "--stop", status=2)
+    assert "'--mpx'" in refused("--mpx", "--stop", status=2)

@@ -26,13 +26,12 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from support import oracle
+from support.checkouts import SHIMS
 from support.installed_torch import ATEN, TORCH
 from support.paths import DATA
 
-from opforge.products.options import SHIM_FOLDER
-
 RELEASES = ("2.14.1", "2.15.0", "2.16.0")
-NEEDED = ("torchgen/", "torch/version.py", "torch/_native/ops/", f"torch/include/{SHIM_FOLDER}/")
+NEEDED = ("torchgen/", "torch/version.py", "torch/_native/ops/", f"torch/include/{SHIMS}/")
 
 
 def unpacked(release, folder):
@@ -62,12 +61,13 @@ def compare(work, source, flags, package=None, shipped=None):
     updates = "--update-aoti-c-shim" in flags
     oracle.run("opforge torchgen", ours, source, flags, package, shipped)
     changed = []
-    for header in sorted(ours.glob("out/aoti/*.h")) if shipped else ():
-        if header.read_bytes() != (shipped / header.name).read_bytes():
-            changed.append(f"the wheel's {header.name} was changed")
-        if not updates:
-            header.unlink()
-    compared, found = oracle.differences(theirs, ours)
+    if shipped:
+        for header in sorted(ours.glob("out/aoti/*.h")):
+            if header.read_bytes() != (shipped / header.name).read_bytes():
+                changed.append(f"the wheel's {header.name} was changed")
+            if not updates:
+                header.unlink()
+    compared, found = oracle.compare_runs(theirs, ours)
     return compared, changed + found
 
 
@@ -91,13 +91,13 @@ def main():
         os.environ["OPFORGE_CACHE"] = str(Path(temporary, "cache"))
         for case in options.cases or known:
             if case in oracle.MODES:
-                compared, found = compare(work / case, ATEN, oracle.MODES[case], None, TORCH / "include" / SHIM_FOLDER)
+                compared, found = compare(work / case, ATEN, oracle.MODES[case], None, TORCH / "include" / SHIMS)
             elif case in vendors:
                 source = vendor_source(vendors[case], work / case / "yaml")
-                compared, found = compare(work / case, source, oracle.VENDOR)
+                compared, found = compare(work / case, source, oracle.XPU_BUILD)
             else:
                 root = unpacked(case, (options.releases or work / "releases").resolve() / case)
-                source, shipped = root / "torchgen/packaged/ATen", root / "torch/include" / SHIM_FOLDER
+                source, shipped = root / "torchgen/packaged/ATen", root / "torch/include" / SHIMS
                 compared, found = compare(work / case, source, [oracle.PER_OPERATOR], root, shipped)
             print(f"{case}: {compared} compared, {len(found)} differences", flush=True)
             print("".join(f"  {line[:400]}\n" for line in found[:25]), end="", flush=True)

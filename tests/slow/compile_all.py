@@ -19,12 +19,13 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from opinfo import KEYS
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from opforge.build import release
+from support.installed_torch import ATEN, TORCH
+from support.samples import OPINFO_KEYS
 
 HERE = Path(__file__).resolve().parent
-INCLUDE = Path(release.installed("torch")) / "include"
+INCLUDE = TORCH / "include"
 #: The flags of `opforge torchgen`. The first mode is `opforge generate`.
 MODES = {
     "fine": None,
@@ -33,7 +34,9 @@ MODES = {
     "static": ["--per-operator-headers", "--static-dispatch-backend", "CPU", "QuantizedCPU"],
     "static-aggregated": ["--static-dispatch-backend", "CPU"],
 }
-BUILT = re.compile(rf"Register({KEYS.replace(',', '|')}|Functionalization)(_\d+)?\.cpp|CompositeViewCopyKernels\.cpp")
+#: The sources that opinfo.py and functionalize.py build.
+BUILT_KEYS = OPINFO_KEYS.replace(",", "|")
+BUILT = re.compile(rf"Register({BUILT_KEYS}|Functionalization)(_\d+)?\.cpp|CompositeViewCopyKernels\.cpp")
 #: Only what each of these files includes anyway, so that it hides no missing #include.
 PRELUDES = {
     r"Register(?!Schema|BackendSelect)": "#include <ATen/core/Tensor.h>\n#include <torch/library.h>\n",
@@ -44,7 +47,7 @@ PRELUDES = {
 def generate(mode, out):
     command = ["generate", "--aten", "torch", "--aoti", "--out", out]
     if MODES[mode] is not None:
-        command = ["torchgen", "-s", release.installed_aten(), "-d", out / "ATen", *MODES[mode]]
+        command = ["torchgen", "-s", ATEN, "-d", out / "ATen", *MODES[mode]]
         command += ["--aoti-install-dir", out / "aoti", "--update-aoti-c-shim"]
     subprocess.run([sys.executable, "-m", "opforge", *command], check=True, stdout=sys.stderr)
 
@@ -57,7 +60,7 @@ def vmap_source(out):
     return source
 
 
-def chosen(options, out):
+def sources_to_check(options, out):
     found = [path for path in out.rglob("*") if path.suffix in (".cpp", ".cu") and ".opforge" not in path.parts]
     for path in sorted({*found, vmap_source(out)}):
         wanted = ("cuda" in path.name.lower()) == bool(options.cuda) and re.search(options.only, path.name)
@@ -76,10 +79,11 @@ def main():
     options = parser.parse_args()
     out = options.out.resolve() / options.mode
     generate(options.mode, out)
-    sources = list(chosen(options, out))
+    sources = list(sources_to_check(options, out))
 
     flags = ["-std=c++20", "-DCPU_CAPABILITY=DEFAULT", f"-I{out}", f"-I{HERE / 'include'}", "-isystem", INCLUDE]
-    flags += ["-DAT_PER_OPERATOR_HEADERS"] * ("aggregated" not in options.mode)
+    if "aggregated" not in options.mode:
+        flags.append("-DAT_PER_OPERATOR_HEADERS")
     if options.cuda:
         toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
         flags += ["-DC10_CUDA_NO_CMAKE_CONFIGURE_FILE", "-isystem", toolkit / "include", "-isystem", options.cuda]
@@ -88,7 +92,7 @@ def main():
     for number, (pattern, text) in enumerate(PRELUDES.items()):
         users = [source for source in sources if re.match(pattern, source.name)]
         if len(users) > 2:
-            header = out / f"prelude{number}{'_cuda' * bool(options.cuda)}.h"
+            header = out / (f"prelude{number}_cuda.h" if options.cuda else f"prelude{number}.h")
             header.write_text(text)
             subprocess.run([*compiler, "-xc++-header", header, "-o", f"{header}.gch"], check=True)
             preludes |= dict.fromkeys(users, ("-include", header))

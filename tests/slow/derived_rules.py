@@ -18,8 +18,10 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
 import torch
-from every_group import groups as all_groups
+from support.torchgen_groups import groups as all_groups
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only

@@ -13,43 +13,45 @@ import sys
 import tempfile
 from pathlib import Path
 
-import torchgen
-from torchgen.gen import get_grouped_native_functions, parse_native_yaml
-from torchgen.model import NativeFunctionsGroup
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from support.files import write
+from support.installed_torch import TORCH
+from support.torchgen_groups import groups
 
 
-def groups():
-    native = Path(torchgen.__file__).parent / "packaged/ATen/native"
-    functions = parse_native_yaml(str(native / "native_functions.yaml"), str(native / "tags.yaml")).native_functions
-    return [group for group in get_grouped_native_functions(functions) if isinstance(group, NativeFunctionsGroup)]
-
-
-def lists(way):
+def operator_lists(way):
+    """Returns the part of a backend's file that lists every group in this way."""
     if way == "functional":
         return "supported:\n" + "".join(f"- {group.functional.func.name}\n" for group in groups())
     if way == "out":
         return "use_out_as_primary: true\nsupported:\n" + "".join(f"- {group.out.func.name}\n" for group in groups())
-    item = "- {}: {{structured: true, define_meta: {}, dispatch: {{PrivateUse1: kernel{}}}}}\n"
-    return "supported:\n" + "".join(
-        item.format(group.out.func.name, n % 2 == 0, n) for n, group in enumerate(groups()) if group.structured
-    )
+    text = "supported:\n"
+    for number, group in enumerate(groups()):
+        if group.structured:
+            options = f"structured: true, define_meta: {number % 2 == 0}, dispatch: {{PrivateUse1: kernel{number}}}"
+            text += f"- {group.out.func.name}: {{{options}}}\n"
+    return text
 
 
 def check(way, folder):
-    (folder / "backend.yaml").write_text("backend: PrivateUse1\ncpp_namespace: toy\ndevice_guard: true\n" + lists(way))
-    generate = [sys.executable, "-m", "opforge", "generate", "--backend", "backend.yaml", "--out", "out"]
-    subprocess.run([*generate, "--shards", "4", "--cache", "cache"], cwd=folder, check=True, stderr=subprocess.DEVNULL)
+    write(
+        folder / "backend.yaml", "backend: PrivateUse1\ncpp_namespace: toy\ndevice_guard: true\n" + operator_lists(way)
+    )
+    opforge = [sys.executable, "-m", "opforge"]
+    options = ["--backend", "backend.yaml", "--out", "out", "--shards", "4", "--cache", "cache"]
+    subprocess.run([*opforge, "generate", *options], cwd=folder, check=True, stderr=subprocess.DEVNULL)
+
     compiler = shlex.split(f"{os.environ.get('CXX', 'g++')} -std=c++20 {os.environ.get('CXXFLAGS', '')}")
-    include = Path(torchgen.__file__).parent.parent / "torch/include"
     sources = sorted(folder.glob("out/Register*.cpp"))
     for source in sources:
-        subprocess.run([*compiler, "-isystem", include, "-c", source, "-o", folder / "object.o"], check=True)
-    lean = subprocess.run(
-        [*generate[:3], "compile", *generate[4:], "--shards", "4", "--cache", "cache"], cwd=folder, capture_output=True
-    )
-    errors = [line for line in lean.stderr.decode().splitlines() if "error:" in line]
+        subprocess.run([*compiler, "-isystem", TORCH / "include", "-c", source, "-o", folder / "object.o"], check=True)
+
+    lean = subprocess.run([*opforge, "compile", *options], cwd=folder, capture_output=True, text=True)
+    errors = [line for line in lean.stderr.splitlines() if "error:" in line]
     assert errors and all(line.endswith("is not defined") for line in errors), errors[:10]
-    print(f"{way}: {sum(source.read_text().count('m.impl(') for source in sources)} registrations compile")
+    registrations = sum(source.read_text().count("m.impl(") for source in sources)
+    print(f"{way}: {registrations} registrations compile")
 
 
 if __name__ == "__main__":

@@ -17,11 +17,11 @@ import warnings
 from collections import Counter
 from pathlib import Path
 
-from comparison import before_and_after
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-KEYS = (
-    "CPU,Meta,BackendSelect,CompositeExplicitAutograd,CompositeExplicitAutogradNonFunctional,CompositeImplicitAutograd"
-)
+from comparison import before_and_after
+from support.samples import OPINFO_KEYS
+
 #: Their values differ between two runs of the stock wheel, so only their layout is compared.
 UNSETTLED = re.compile(r"empty|resize|lstsq")
 #: Under a dispatch mode, which is how calls get boxed, the stock wheel leaves its out tensor unwritten.
@@ -154,7 +154,17 @@ if __name__ == "__main__":
     options = parser.parse_args()
     if options.library is None:
         options.library = options.out / ".opforge/libsix.so"
-        build = ["compile", "--aten", "torch", "--keys", KEYS, "--out", options.out, "--library", options.library]
+        build = [
+            "compile",
+            "--aten",
+            "torch",
+            "--keys",
+            OPINFO_KEYS,
+            "--out",
+            options.out,
+            "--library",
+            options.library,
+        ]
         subprocess.run([sys.executable, "-m", "opforge", *build], check=True, stdout=sys.stderr)
 
     import torch

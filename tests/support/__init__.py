@@ -1,4 +1,4 @@
 """What the tests share, one job to a module.
 
-`commands`, `files`, `marks`, `paths` and `samples` work without torch, so tests/unit may import them.
+tests/unit may import only the modules that work without torch, which are those that do not import `installed_torch`.
 """

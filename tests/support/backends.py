@@ -1,4 +1,4 @@
-"""What the tests of out-of-tree backends share."""
+"""Writing a backend's file in the working folder, and reading what opforge makes of it."""
 
 import re
 import textwrap
@@ -12,29 +12,36 @@ HEAD = "backend: PrivateUse1\ncpp_namespace: toy\n"
 
 
 def backend(body, head=HEAD):
+    """Writes backend.yaml, and returns its path."""
     return write(Path("backend.yaml"), head + textwrap.dedent(body).lstrip("\n"))
 
 
-def registered(out="out"):
-    """The facts about each `namespace key operator`: the kernels it reaches, its checks and its guard."""
+def registrations():
+    """Maps each `namespace key operator` under out/ to its facts: the kernels it reaches, its checks and its guard."""
     interface_diff.read_once.cache_clear()
-    return interface_diff.registrations(Path(out), [])
+    return interface_diff.registrations(Path("out"), [])
 
 
-def generated(body, *arguments, head=HEAD):
+def generate_backend(body, *arguments, head=HEAD):
+    """Generates this backend into out/, and returns its registrations."""
     generate("--backend", backend(body, head), "--out", "out", *arguments)
-    return registered()
+    return registrations()
 
 
-def diagnostics(body, *arguments, head=HEAD, severity="error"):
-    """Each as `line:column: message | fix`."""
-    result = opforge("check", "--backend", backend(body, head), *arguments, "--json")
-    found = result.json["diagnostics"]
-    assert result.status == any(d["severity"] == "error" for d in found)
-    return [f"{d['line']}:{d['column']}: {d['message']} | {d['fix']}" for d in found if d["severity"] == severity]
+def diagnostics(body, *arguments, severity="error"):
+    """Checks this backend, and returns each diagnostic of that severity as `line:column: message | fix`."""
+    result = opforge("check", "--backend", backend(body), *arguments, "--json")
+    reported = result.json["diagnostics"]
+    has_errors = any(diagnostic["severity"] == "error" for diagnostic in reported)
+    assert result.status == (1 if has_errors else 0)
+    return [
+        "{line}:{column}: {message} | {fix}".format(**diagnostic)
+        for diagnostic in reported
+        if diagnostic["severity"] == severity
+    ]
 
 
-def wrapper(name, out="out"):
-    """The definition of one wrapper."""
-    text = "".join(path.read_text() for path in Path(out).glob("Register*.cpp"))
+def wrapper(name):
+    """Returns the C++ definition of one wrapper under out/."""
+    text = "".join(path.read_text() for path in Path("out").glob("Register*.cpp"))
     return re.search(rf"^\S[^\n]* wrapper_{name}\(.*?^}}", text, re.M | re.S)[0]

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from support.commands import opforge
-from support.files import write
+from support.files import snapshot, write
 from support.installed_torch import make_aten
 
 OUT = Path("build/aten/src/ATen")
 SHIMS = Path("torch/csrc/inductor/aoti_torch/generated")
+UPDATE_SHIMS = "--update-aoti-c-shim"
 OPERATORS = """\
 - func: zap(Tensor self, int times=1) -> Tensor
   dispatch:
@@ -34,20 +35,26 @@ aten_shimified_ops = {"aten.mix.default": {}}
 
 
 def make_checkout(version="2.13.0a0", operators=OPERATORS):
-    """Returns the path of native_functions.yaml."""
+    """Makes the checkout, and returns the path of native_functions.yaml."""
     write(Path("version.txt"), version + "\n")
     write(Path("torchgen/aoti/fallback_ops.py"), SHIM_LISTS)
     return make_aten(Path("aten/src/ATen"), operators)
 
 
 def torchgen(*flags):
-    """The JSON summary of a run that must succeed."""
+    """Runs `opforge torchgen`, which must succeed, and returns its JSON summary."""
     result = opforge("torchgen", *flags, "--json")
     assert result.status == 0, result.err
     return result.json
 
 
 def refused(*flags, status=1):
+    """Runs `opforge torchgen`, which must fail with this status, and returns its standard error."""
     result = opforge("torchgen", *flags)
     assert result.status == status, result
     return result.err
+
+
+def shim_headers():
+    """Returns the bytes of each of the checkout's shim headers, by name."""
+    return {name: data for name, data in snapshot(SHIMS).items() if name.endswith(".h")}

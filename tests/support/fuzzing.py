@@ -11,6 +11,7 @@ from opforge.profiles.profile import load_profile
 from opforge.syntax.entries import EntryFile, NotPlain
 from opforge.syntax.nodes import Mapping, Scalar, Sequence
 from support.installed_torch import NATIVE_FUNCTIONS
+from support.samples import BACKEND
 
 TYPES = [*load_profile("2.13").types, *["Tensor"] * 10, *["int", "float", "str", "SymInt", "Scalar", "bool"] * 2]
 SHAPES = [""] * 12 + ["?", "?", "[]", "[]", "[2]", "[1]", "[]?", "?[]", "[2]?", "[][]", "[3][]", "?[]?"]
@@ -46,28 +47,6 @@ FIELDS = [
     *["dispatch: {CompositeImplicitAutogradNestedTensor: k}", "dispatch: {PrivateUse1: k, SparseCPU: a::k}"],
     *["cpp_no_default_args: [dim]", "device_check: NoCheck", "autogen: {name}.out", "structured_delegate: {name}.out"],
 ]
-BACKEND = """\
-backend: PrivateUse1
-cpp_namespace: toy::ops
-use_out_as_primary: true
-extra_headers: ['#include <toy.h>']
-supported:
-  - neg
-  - add.out:
-      structured: true
-  - func: abs.out
-    device_guard: true
-  - view
-  - empty.memory_format
-  - sum.IntList_out
-autograd: [cos]
-symint: [view]
-custom:
-  - func: twice(Tensor self, int[2] by=[1, 2], str text="k=v") -> Tensor
-    tags: pointwise
-  - func: toy::fill_(Tensor(a!) self) -> Tensor(a!)
-    dispatch: {CompositeExplicitAutograd: fill_any}
-"""
 
 
 @functools.cache

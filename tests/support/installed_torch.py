@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from opforge.model.names import family_of
-from support.commands import output_of
+from support.commands import generate, output_of
 from support.files import write
 
 
@@ -46,3 +46,13 @@ def in_torch(library, code):
     """Returns the lines that `code` prints, in a new process that has imported torch and loaded the library."""
     program = f"import torch\ntorch.ops.load_library({str(library)!r})\n{textwrap.dedent(code)}"
     return output_of(sys.executable, "-c", program).splitlines()
+
+
+def generate_aten(folder, operators, *options):
+    """Generates an ATen that has only these operators, for any release. Returns the folder of its C++."""
+    make_aten(folder / "aten", operators)
+    # Later releases have these frames, and the installed one does not.
+    for frame in ("NativeAotStubs.h", "NativeAotStubs.cpp"):
+        write(folder / "aten/templates" / frame, "")
+    generate("--aten", folder / "aten", "--out", folder / "out", *options)
+    return folder / "out/ATen"

@@ -1,13 +1,11 @@
 """Runs one command line through torchgen and through `opforge torchgen`, and says what differs."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 from support import interface_diff
+from support.commands import spawn
 from support.installed_torch import torch_entries
 
 SELECTION = """\
@@ -21,7 +19,7 @@ operators:
 kernel_metadata: {add_kernel: [Float]}
 """
 PER_OPERATOR = "--per-operator-headers"
-#: In both spellings, as builds have them.
+#: The flags of each mode. Some have hyphens and some underscores, as builds write them.
 MODES = {
     "per-operator": [PER_OPERATOR],
     "aggregated": [],
@@ -36,7 +34,8 @@ MODES = {
     "whitelist": ["--op-registration-whitelist", "aten::add", "aten::empty", "--force_schema_registration"],
     "update": [PER_OPERATOR, "--update-aoti-c-shim"],
 }
-VENDOR = [
+#: The flags with which an out-of-tree XPU build runs torchgen on its own YAML.
+XPU_BUILD = [
     *("--headeronly-install-dir", "out", PER_OPERATOR, "--xpu"),
     *("--backend-whitelist", "XPU", "SparseXPU", "SparseCsrXPU", "NestedTensorXPU"),
     *("--static-dispatch-backend", "--update-aoti-c-shim", "--extend-aoti-c-shim"),
@@ -47,15 +46,17 @@ _SHIM_CALL = re.compile(r"^AOTITorchError (\w+)\(.*?\b(at::[\w:<>]+)\((.*?)\);",
 def run(command, folder, source, flags, package=None, headers=None):
     """Runs `command` in a new `folder`. torchgen is taken from `package`, and the shim headers from `headers`."""
     (folder / "out/aoti").mkdir(parents=True)
-    (folder / "selection.yaml").write_text(SELECTION)
-    for header in Path(headers).glob("c_shim_*.h") if headers else ():
-        shutil.copy(header, folder / "out/aoti")
-    places = ["--source-path", source, "--install_dir", "out", "--aoti-install-dir=out/aoti", "-o", "lists/all.cmake"]
     (folder / "lists").mkdir()
-    environment = os.environ | {"PYTHONHASHSEED": "0"} | ({"PYTHONPATH": str(package)} if package else {})
-    line = [sys.executable, "-m", *command.split(), *map(str, places), *flags]
-    done = subprocess.run(line, cwd=folder, env=environment, capture_output=True, encoding="utf-8")
-    assert done.returncode == 0, done.stderr
+    (folder / "selection.yaml").write_text(SELECTION)
+    if headers:
+        for header in Path(headers).glob("c_shim_*.h"):
+            shutil.copy(header, folder / "out/aoti")
+    environment = {"PYTHONHASHSEED": "0"}
+    if package:
+        environment["PYTHONPATH"] = str(package)
+    places = ["--source-path", source, "--install_dir", "out", "--aoti-install-dir=out/aoti", "-o", "lists/all.cmake"]
+    result = spawn(*command.split(), *places, *flags, cwd=folder, **environment)
+    assert result.status == 0, result.err
     return folder
 
 
@@ -65,7 +66,7 @@ def _files(folder):
 
 
 def _shim_calls(folder):
-    """The function that each AOTInductor shim calls, and how it converts each argument."""
+    """Returns the function that each AOTInductor shim calls, and how it converts each argument."""
     return {
         f"{name} calls {callee}({interface_diff.normal(arguments)})"
         for path in folder.glob("out/aoti/*.cpp")
@@ -73,33 +74,55 @@ def _shim_calls(folder):
     }
 
 
-def _aot_offers(folder):
-    sources = (path.read_text() for path in folder.glob("out/Register*.cpp") if "Everything" not in path.name)
-    return sorted(stub for text in sources if "_aot_stub" in text for stub in re.findall(r"(\w+_aot_stub)\(", text))
+def _aot_stubs(folder):
+    """Returns the native-AOT stubs that the wrappers call."""
+    stubs = []
+    for path in folder.glob("out/Register*.cpp"):
+        text = path.read_text()
+        # The plain search spares most files the slow regular expression.
+        if "Everything" not in path.name and "_aot_stub" in text:
+            stubs += re.findall(r"(\w+_aot_stub)\(", text)
+    return sorted(stubs)
 
 
-def differences(theirs, ours):
-    """How many items were compared, and the differences."""
-    found = [f"only one side has {path}" for path in sorted(_files(theirs) ^ _files(ours))]
-    for path in sorted(theirs.glob("lists/*")):
-        if (other := ours / "lists" / path.name).exists() and other.read_bytes() != path.read_bytes():
-            lines = set(other.read_text().splitlines()) ^ set(path.read_text().splitlines())
-            found.append(f"{path.name} differs: {sorted(lines)[:10]}")
-    compared = len(calls := _shim_calls(theirs))
-    # Where torchgen leaves the null check of a result's pointer out, we have one: the calls are what must agree.
-    found += sorted(calls ^ _shim_calls(ours))
-    if _aot_offers(theirs) != _aot_offers(ours):
-        found.append(f"the wrappers call {_aot_offers(ours)}, not {_aot_offers(theirs)}")
+def _list_differences(theirs, ours):
+    """Returns the differences between the CMake lists that both sides have."""
+    differences = []
+    for their_list in sorted(theirs.glob("lists/*")):
+        our_list = ours / "lists" / their_list.name
+        if our_list.exists() and our_list.read_bytes() != their_list.read_bytes():
+            lines = set(our_list.read_text().splitlines()) ^ set(their_list.read_text().splitlines())
+            differences.append(f"{their_list.name} differs: {sorted(lines)[:10]}")
+    return differences
+
+
+def _compare_interfaces(expected, actual, sections):
+    """Returns how many facts were compared in these sections of interface_diff, and the differences."""
     interface_diff.read_once.cache_clear()
-    for reader, more_is_fine in interface_diff.SECTIONS.values():
-        facts = reader(theirs / "out", [])
+    compared, differences = 0, []
+    for section in sections:
+        reader, more_is_fine = interface_diff.SECTIONS[section]
+        facts = reader(expected, [])
         compared += len(facts)
-        found += interface_diff.differences(facts, reader(ours / "out", []), more_is_fine)
-    return compared, found
+        differences += interface_diff.differences(facts, reader(actual, []), more_is_fine)
+    return compared, differences
+
+
+def compare_runs(theirs, ours):
+    """Compares two folders that `run` made. Returns how many items were compared, and the differences."""
+    differences = [f"only one side has {path}" for path in sorted(_files(theirs) ^ _files(ours))]
+    differences += _list_differences(theirs, ours)
+    # Where torchgen leaves the null check of a result's pointer out, we have one: the calls are what must agree.
+    their_calls = _shim_calls(theirs)
+    differences += sorted(their_calls ^ _shim_calls(ours))
+    if _aot_stubs(theirs) != _aot_stubs(ours):
+        differences.append(f"the wrappers call {_aot_stubs(ours)}, not {_aot_stubs(theirs)}")
+    compared, in_interface = _compare_interfaces(theirs / "out", ours / "out", interface_diff.SECTIONS)
+    return compared + len(their_calls), differences + in_interface
 
 
 def subset():
-    """A sample of torch's own entries, with every kind of operator that some mode treats differently."""
+    """Returns a sample of torch's own entries, with every kind of operator that some mode treats differently."""
     return torch_entries(
         *("add", "mul", "sum", "topk", "index", "cat", "addmm", "avg_pool2d", "_softmax", "gelu", "abs", "resize"),
         *("empty", "new_empty", "rand", "randn_like", "full", "fill", "bernoulli", "_foreach_add", "native_batch_norm"),
@@ -110,12 +133,6 @@ def subset():
 
 def interface_differences(expected, actual, only=tuple(interface_diff.SECTIONS)):
     """Returns how the interface in the folder `actual` differs from that in `expected`, in the sections `only`."""
-    interface_diff.read_once.cache_clear()
-    found, compared = [], 0
-    for section in only:
-        reader, more_is_fine = interface_diff.SECTIONS[section]
-        facts = reader(Path(expected), [])
-        compared += len(facts)
-        found += interface_diff.differences(facts, reader(Path(actual), []), more_is_fine)
+    compared, differences = _compare_interfaces(Path(expected), Path(actual), only)
     assert compared, f"{expected} holds nothing to compare"
-    return found
+    return differences

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 from support.commands import generate, opforge
 from support.files import write
-from support.installed_torch import make_aten
 
 OPS = "- func: lib::zap(Tensor self, str mode) -> Tensor\n"
 
@@ -35,7 +34,6 @@ def test_inputs_on_the_command_line_replace_all_configured_ones():
         (["generate"], "", "there is no input"),
         (["check", "--aten", "torch", "--impl", "a.cpp"], "", "not ATen's"),
         (["generate", "--aten", "torch", "--jobs", "0"], "", "must be a whole number"),
-        (["generate", "--aten", "torch", "--torch-version", "new"], "", "is not a torch version"),
         (["generate"], 'aten = "torch"\ncahce = "x"\n', "opforge.toml:2:1: error: unknown configuration key 'cahce'"),
         (["generate"], "aten = torch\n", "opforge.toml:1:8: error: invalid TOML"),
     ],
@@ -45,15 +43,6 @@ def test_bad_usage(arguments, config, expected):
     result = opforge(*arguments)
     assert result.status == 2
     assert expected in result.err
-
-
-def test_a_checkouts_version_file_chooses_the_rules():
-    make_aten(Path("pytorch/aten/src/ATen"), OPS.replace("lib::", ""))
-    write(Path("pytorch/version.txt"), "2.11.0a0\n")
-    result = opforge("check", "--aten", "pytorch/aten/src/ATen")
-    assert result.status == 1
-    assert "version.txt:1:1: error: torch 2.11 is too old" in result.err
-    assert opforge("check", "--aten", "pytorch/aten/src/ATen", "--torch-version", "2.13").status == 0
 
 
 def test_a_newer_release_gets_the_newest_rules_and_a_warning_on_every_run():

@@ -1,3 +1,5 @@
+"""Finding the definitions of kernels in a user's C++, without a compiler."""
+
 import pytest
 
 from opforge.syntax.cpp_match import missing
@@ -9,7 +11,7 @@ DEFINITION = "at::Tensor Ops::neg(const at::Tensor& self) { return self; }"
 
 
 def absent(text, *wanted):
-    return [wanted[found.position] for found in missing(wanted, [("kernels.cpp", text)])]
+    return [wanted[kernel.position] for kernel in missing(wanted, [("kernels.cpp", text)])]
 
 
 @pytest.mark.parametrize(
@@ -64,5 +66,5 @@ def test_overloads_are_told_apart():
 
 
 def test_a_definition_with_other_parameters_is_pointed_at():
-    [found] = missing([NEG], [("a.cpp", "int f() {}\n\nTensor Ops::neg(std::array<bool, 3> mask, int) {}")])
-    assert found.near == ("a.cpp", 3, 13, 3)
+    [kernel] = missing([NEG], [("a.cpp", "int f() {}\n\nTensor Ops::neg(std::array<bool, 3> mask, int) {}")])
+    assert kernel.near == ("a.cpp", 3, 13, 3)

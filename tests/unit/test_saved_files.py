@@ -1,13 +1,9 @@
 """Files as editors and tools save them give the clean file's output, or a message that names the cause."""
 
-import textwrap
-
 import pytest
-import yaml
-from support.commands import generate, opforge, spawn
+from support.commands import opforge, spawn
 from support.files import snapshot, write
-from support.fuzzing import BACKEND
-from support.installed_torch import make_aten, torch_entries
+from support.saved_forms import ENCODINGS, assert_every_form_gives_the_same_output, generated_files
 
 OPS = """\
 # Größe: ü
@@ -19,46 +15,10 @@ OPS = """\
   dispatch:
     CPU: scale
 """
-ENCODINGS = {
-    "bom": lambda text: text.encode("utf-8-sig"),
-    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "utf-16-be-unmarked": lambda text: text.encode("utf-16-be"),
-    "utf-32": lambda text: text.encode("utf-32"),
-    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
-    "cr": lambda text: text.replace("\n", "\r").encode(),
-}
-LAYOUTS = {
-    "indented": lambda text: textwrap.indent(text, "  "),
-    "markers": lambda text: f"%YAML 1.1\n---\n{text}...\n",
-    "no-last-newline": str.rstrip,
-    "trailing-blanks": lambda text: text.replace("\n", " \n"),
-    "dumped": lambda text: yaml.safe_dump(yaml.safe_load(text), width=40),
-    "flow": lambda text: yaml.safe_dump(yaml.safe_load(text), default_flow_style=True),
-}
-FORMS = ENCODINGS | {name: lambda text, layout=layout: layout(text).encode() for name, layout in LAYOUTS.items()}
 
 
-def output(*options):
-    generate(*options, "--out", "out")
-    return snapshot("out")
-
-
-@pytest.mark.parametrize(("option", "text"), [("--ops", OPS), ("--backend", BACKEND)], ids=["ops", "backend"])
-def test_each_form_of_a_file_gives_the_same_output(tmp_path, option, text):
-    path = write(tmp_path / "dossier é/my file.yaml", text)
-    clean = output(option, path)
-    for name, form in FORMS.items():
-        path.write_bytes(form(text))
-        assert output(option, path) == clean, name
-
-
-@pytest.mark.parametrize("form", ["bom", "utf-16", "cr"])
-def test_a_whole_aten_folder_in_another_encoding(tmp_path, form):
-    make_aten(tmp_path / "aten", torch_entries("abs", "acos"))
-    clean = output("--aten", "aten")
-    for path in (tmp_path / "aten").glob("*/*"):
-        path.write_bytes(FORMS[form](path.read_text("utf-8")))
-    assert output("--aten", "aten") == clean
+def test_each_form_of_a_librarys_file_gives_the_same_output():
+    assert_every_form_gives_the_same_output("--ops", OPS)
 
 
 @pytest.mark.parametrize("name", ["opforge.toml", "pyproject.toml"])
@@ -70,20 +30,20 @@ def test_a_configuration_in_another_encoding(tmp_path, name):
 
 
 def test_anchors_and_merge_keys(tmp_path):
-    clean = output("--ops", write(tmp_path / "ops.yaml", OPS))
+    clean = generated_files("--ops", write(tmp_path / "ops.yaml", OPS))
     head = OPS.rpartition("  dispatch:")[0]
     aliased = head.replace("dispatch:", "dispatch: &table") + "  dispatch: *table\n"
     merged = head.replace("- func", "- &first\n  func", 1) + "  <<: *first\n"
     for text in (aliased, merged):
-        assert output("--ops", write(tmp_path / "ops.yaml", text)) == clean
-    assert output("--ops", write(tmp_path / "ops.yaml", aliased.replace("CPU", "Meta"))) != clean
+        assert generated_files("--ops", write(tmp_path / "ops.yaml", text)) == clean
+    assert generated_files("--ops", write(tmp_path / "ops.yaml", aliased.replace("CPU", "Meta"))) != clean
 
 
 def test_any_locale(tmp_path):
     path = write(tmp_path / "é.yaml", OPS)
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert spawn("opforge", "generate", "--ops", path, "--out", "c", "--cache", "own", **ascii_only).status == 0
-    assert snapshot("c") == output("--ops", path)
+    assert snapshot("c") == generated_files("--ops", path)
     write(path, OPS.replace("str ", "strr "))
     result = spawn("opforge", "check", "--ops", path, **ascii_only)
     assert result.status == 1 and "unknown type 'strr'" in result.err

@@ -1,0 +1,60 @@
+"""Running `opforge watch` as a process of its own."""
+
+import json
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+
+from support.files import write
+
+#: How many seconds `watch` may take to report one run, which may compile, or to stop.
+WATCH_TIME_LIMIT = 120
+WATCHED_OPS = "- func: toy::f(Tensor x) -> Tensor\n  dispatch: {CPU: first}\n"
+
+
+def _restore_ctrl_c():
+    """A shell starts a background job with SIGINT ignored, and every process under that job inherits the setting."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+@contextmanager
+def watching(*arguments):
+    """Starts `opforge watch`, and yields a function that waits for its next JSON report. Ctrl-C must then stop it."""
+    process = subprocess.Popen(
+        [sys.executable, "-m", "opforge", "watch", *arguments, "--json"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
+        preexec_fn=_restore_ctrl_c,
+    )
+    lines = queue.Queue()
+
+    def read_lines():
+        # Only this thread closes the pipe: closing it from another would wait for this thread's read.
+        with process.stdout:
+            for line in process.stdout:
+                lines.put(line)
+        lines.put(None)
+
+    def next_report():
+        line = lines.get(timeout=WATCH_TIME_LIMIT)
+        assert line is not None, "watch ended by itself"
+        return json.loads(line)
+
+    threading.Thread(target=read_lines, daemon=True).start()
+    try:
+        yield next_report
+        process.send_signal(signal.SIGINT)
+        assert process.wait(WATCH_TIME_LIMIT) == 0
+    finally:
+        process.kill()
+        process.wait(WATCH_TIME_LIMIT)
+
+
+def save_by_rename(path, text):
+    """Saves as most editors do, by writing another file and renaming it."""
+    os.replace(write(path.with_name(".draft"), text), path)
