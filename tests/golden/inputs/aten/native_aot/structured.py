@@ -1,0 +1,2 @@
+ATEN_OP = "blend"
+DISPATCH_KEY = "CUDA"

@@ -1,0 +1,3 @@
+ATEN_OP = "blend"
+DISPATCH_KEY = "CPU"
+UNCONDITIONAL = True

@@ -1,0 +1,3 @@
+ATEN_OP = "glow"
+DISPATCH_KEY = "CUDA"
+STRUCTURED = False

@@ -1,0 +1,5 @@
+backend: PrivateUse1
+cpp_namespace: toy
+supported:
+  - glow
+  - stretch

@@ -1,0 +1,10 @@
+backend: PrivateUse1
+cpp_namespace: toy
+supported:
+  - blend.out: {structured: true, device_guard: true}
+  - func: rank.out
+    define_meta: true
+    dispatch: {PrivateUse1: ranking}
+  # This one is not structured in ATen.
+  - gather.out:
+    ext_structured_meta: true

@@ -1,0 +1,6 @@
+backend: XLA
+cpp_namespace: toy::xla
+supported:
+  - glow
+autograd:
+  - stretch

@@ -1,0 +1,3 @@
+- func: annex::glow(Tensor self) -> Tensor
+  dispatch:
+    CompositeExplicitAutograd: annex::glow
