@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import tomllib
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from opforge.cli import main
@@ -104,7 +105,13 @@ def generated_files(name):
         for path in Path("out").rglob("*"):
             if path.is_file() and ".opforge" not in path.parts:
                 files[path.relative_to("out").as_posix()] = path.read_bytes().decode()
-        return dict(sorted(files.items()))
+        return compared_files(name, dict(sorted(files.items())))
+
+
+def compared_files(name, files):
+    """Returns those of the files that a case is about, which are all of them unless it has the setting `only`."""
+    patterns = setting(name, "only", ["*"])
+    return {path: text for path, text in files.items() if any(fnmatchcase(path, pattern) for pattern in patterns)}
 
 
 def lines_of(text):
@@ -164,13 +171,15 @@ def describe_file(path, lines, base_text, passages):
 
 
 def golden_text(name):
-    """Returns what the expected file of a case must hold. It leaves out only the files that equal the base's."""
+    """Returns what the expected file of a case must hold. It leaves out the files that equal the base's."""
     case = CASES[name]
     text = [f"# {case['about']}", f"# opforge {' '.join(command_line(name))}"]
+    if patterns := setting(name, "only", None):
+        text.append(f"# Only these files are compared: {' '.join(patterns)}")
     base_files = {}
     if "base" in case:
         text.append(f"# Only what differs from {case['base']}.txt is shown.")
-        base_files = generated_files(case["base"])
+        base_files = compared_files(name, generated_files(case["base"]))
 
     passages = Passages()
     for base in bases_of(name):

@@ -7,6 +7,7 @@ inductor_fallback_ops = {
     "aten.carry.default": {},
     "aten.glow.default": {"v2": {"new_args": ["times"], "since": "TORCH_VERSION_2_12_0"}},
     "aten.peek.default": {},
+    "aten.queue.default": {},
     "aten.scatter_all.default": {},
     "aten.stretch.default": {},
 }

@@ -11,6 +11,13 @@
 - func: blend_(Tensor(a!) self, Tensor other) -> Tensor(a!)
   structured_delegate: blend.out
 
+- func: dull.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+  structured: True
+  structured_inherits: TensorIteratorBase
+  dispatch: {CPU: dull_out}
+- func: dull(Tensor self) -> Tensor
+  structured_delegate: dull.out
+
 - func: rank.out(Tensor self, int dim, *, Tensor(a!) values, Tensor(b!) places) -> (Tensor(a!), Tensor(b!))
   structured: True
   precomputed:

@@ -1,6 +1,6 @@
 # The ways to give an operator its kernels.
 
-- func: rank.values(Tensor self, int dim, Tensor? weight=None, *, Tensor(a!) values, Tensor(b!) places) -> (Tensor(a!) values, Tensor(b!) places)
+- func: rank.values(Tensor self, int dim, SymInt count, Tensor? weight=None, *, Tensor(a!) values, Tensor(b!) places) -> (Tensor(a!) values, Tensor(b!) places)
   structured: True
   precomputed:
     - dim -> int wrapped
@@ -9,7 +9,7 @@
   dispatch:
     CPU: rank_cpu
     SparseCPU: rank_sparse
-- func: rank(Tensor self, int dim, Tensor? weight=None) -> (Tensor values, Tensor places)
+- func: rank(Tensor self, int dim, SymInt count, Tensor? weight=None) -> (Tensor values, Tensor places)
   structured_delegate: rank.values
 
 # The kernel's name is one that stays in the CPU library from torch 2.15 on.

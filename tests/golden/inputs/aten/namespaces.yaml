@@ -3,3 +3,8 @@
   dispatch:
     CPU: spawn_cpu
   autogen: spawn.out
+
+# Outside aten::, a view needs no copy. Without one it gets no Functionalize kernel.
+- func: extra::glimpse(Tensor(a) self) -> Tensor(a)
+  dispatch:
+    CPU: glimpse_cpu

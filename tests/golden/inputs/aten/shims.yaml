@@ -12,3 +12,6 @@
 - func: scatter_all(Tensor self) -> Tensor[]
   dispatch:
     CPU: scatter_all
+
+# Nor can it pass a nested list or a stream.
+- func: queue(int[][] rows, Stream stream) -> Tensor

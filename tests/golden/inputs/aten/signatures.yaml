@@ -7,6 +7,8 @@
 
 - func: tick() -> ()
 
+- func: tile_up(int[][] rows, SymInt[2] pad=1, SymInt[]? sizes=None) -> ()
+
 - func: __and__.Mask(Tensor self, Tensor?[] masks) -> Tensor[]
   variants: method
 

@@ -15,3 +15,8 @@
 - func: lift(Tensor x) -> Tensor
   dispatch: {CPU: lifted}
   autogen: lift.out
+- func: lift_fresh(Tensor(a) x) -> Tensor(a)
+
+# A composite out variant decomposes, and so needs no kernel.
+- func: soften(Tensor x) -> Tensor
+- func: soften.out(Tensor x, *, Tensor(a!) out) -> Tensor(a!)

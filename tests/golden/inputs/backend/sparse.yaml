@@ -1,0 +1,4 @@
+backend: SparsePrivateUse1
+cpp_namespace: toy
+supported:
+  - blend
