@@ -1,7 +1,5 @@
 """Content hashes. xxhash guards against accidents, not against forgery."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 
 from xxhash import xxh3_128_hexdigest

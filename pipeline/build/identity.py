@@ -1,54 +1,61 @@
-"""The identity of the generator itself. It enters every key, so there is no version number to bump by hand."""
-
-from __future__ import annotations
+"""The identity of the generator itself. It is in every digest, so there is no version number to bump by hand."""
 
 import os
 import sys
 from functools import cache
-from importlib import import_module
+from typing import NamedTuple
 
 from ..base import digest
+from ..system.observations import CONTENT, LISTING, PACKAGE, Observation, content_of, listing_of, package_folder
+from ..system.packages import code_folder, templates_folder
+
+#: The layers whose code shapes generated text or a record. An edit to any other layer renders nothing.
+_TEXT_LAYERS = ("base", "syntax", "profiles", "model", "read", "cpp", "products", "targets", "link")
+#: The folders of templates that no product uses: the starters of `opforge init`, and the headers of `opforge compile`.
+_OTHER_TEMPLATES = ("init", "compile")
+#: The libraries whose version may change the text.
+_LIBRARIES = ("yaml", "jinja2")
 
 
-def package_folders() -> tuple[str, str]:
-    """Where the code and the templates are. In an editable install they are not nested."""
-    return os.path.dirname(os.path.dirname(__file__)), import_module("opforge.templates").__path__[0]
+class Generator(NamedTuple):
+    """The files that shape generated text."""
 
+    identity: digest.Digest
+    #: How they were found, and what they held.
+    observations: list[Observation]
 
-def _of_file(path: str) -> digest.Digest:
-    """Without a file object, which costs as much as the reading: every run comes here 200 times."""
-    file, data = os.open(path, os.O_RDONLY), b""
-    try:
-        while part := os.read(file, 65536):
-            data += part
-    finally:
-        os.close(file)
-    return digest.of_bytes(data)
-
-
-def _files(folder: str, prefix: str, skip: str) -> list[digest.Ingredient]:
-    found = []
-    for item in sorted(os.scandir(folder), key=lambda item: item.name):
-        if item.name == "__pycache__" or item.name.startswith(".") or item.path == skip:
-            continue
-        if item.is_dir():
-            found += _files(item.path, f"{prefix}{item.name}/", skip)
-        else:
-            found.append((prefix + item.name, _of_file(item.path)))
-    return found
-
-
-def _library(name: str) -> digest.Digest:
-    """Its `__init__.py` holds its version, and reading that is far quicker than importing it."""
-    for finder in sys.meta_path:
-        if (spec := finder.find_spec(name, None)) and spec.origin:
-            return _of_file(spec.origin)
-    return ""
+    @property
+    def paths(self) -> list[str]:
+        return [path for kind, path, _ in self.observations if kind == CONTENT]
 
 
 @cache
-def identity() -> digest.Digest:
-    """Computed once, so that a long-running process keeps the identity of the code that it has loaded."""
-    code, ours = package_folders()
-    versions = [("python", "{}.{}".format(*sys.version_info)), *((name, _library(name)) for name in ("yaml", "jinja2"))]
-    return digest.of_ingredients([*_files(code, "", ours), *_files(ours, "templates/", ""), *versions])
+def generator() -> Generator:
+    """The files are read once, so that a long-running process keeps the identity of the code that it has loaded."""
+    ingredients = [("python", f"{sys.version_info.major}.{sys.version_info.minor}")]
+    observations: list[Observation] = []
+
+    def add_file(name: str, path: str) -> None:
+        """`name` is the same in every install, so that they can all share a cache."""
+        content = content_of(path)
+        ingredients.append((name, content))
+        observations.append((CONTENT, path, content))
+
+    def add_folder(name: str, folder: str, without: tuple[str, ...] = ()) -> None:
+        items = sorted(os.scandir(folder), key=lambda item: item.name)
+        observations.append((LISTING, folder, listing_of([item.name for item in items])))
+        for item in items:
+            if item.name.startswith(".") or item.name == "__pycache__" or item.name in without:
+                continue
+            add = add_folder if item.is_dir() else add_file
+            add(f"{name}/{item.name}", item.path)
+
+    for layer in _TEXT_LAYERS:
+        add_folder(layer, os.path.join(code_folder(), layer))
+    add_folder("templates", templates_folder(), without=_OTHER_TEMPLATES)
+    for library in _LIBRARIES:
+        folder = package_folder(library)
+        observations.append((PACKAGE, library, folder))
+        # A library's `__init__.py` holds its version, and reading that file is far quicker than importing it.
+        add_file(library, os.path.join(folder, "__init__.py"))
+    return Generator(digest.of_ingredients(ingredients), observations)

@@ -1,145 +1,149 @@
-"""A record for every family, from the cache or rendered now, and the plan of outputs that they make up."""
+"""Gets the record of a unit: from memory, from the cache, or by rendering it."""
 
-from __future__ import annotations
-
-import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 
 from ..base import digest
-from ..base.diagnostics import Failure
-from ..base.diagnostics import Place
 from ..base.diagnostics import Problems
-from ..base.diagnostics import fail
-from .inputs import Inputs
 from ..base.limits import MAX_ERRORS
-from ..link.plan import Clash
-from ..link.plan import Plan
-from ..link.plan import Planned
-from ..system.workers import forked_map
-from ..system.workers import job_count
-from .settings import RECORDS_SHARE
-from ..store.database import Database
-from ..store.record import Record
-from ..store.record import pack
-from ..targets.target import FamilySource
+from ..link.record import Record
+from ..model.registration import IndexedFamily
+from ..store.cache import RecordCache
+from ..system.workers import job_count, leave_to_parent, parallel_map
+from ..targets.unit import Kind, Unit
+from .draft import Draft
+from .emit import emit
+from .settings import RECORDS_SHARE, Settings
 
-#: Called with the families done and the families to do.
+#: Is called with the number of units that are rendered, and the number to render.
 Progress = Callable[[int, int], None]
-#: Below this many families each, another process costs more than it saves.
-_FAMILIES_PER_JOB = 40
+#: Takes units through the stages before `emit`.
+Drafter = Callable[[Sequence[Unit]], list[Draft[IndexedFamily]]]
+
+#: Below this many units each, another process costs more than it saves.
+_UNITS_PER_JOB = 40
+#: Each stage and product runs on this many units in a row. Its code then stays in the processor's caches, which saves
+#: a tenth of a cold run.
+_UNITS_PER_BATCH = 16
+#: This many bodies are enough to hide the cost of a query, and few enough to reuse the same memory.
+_RECORDS_PER_QUERY = 16
 
 
-def render(source: FamilySource, problems: Problems) -> tuple[bytes, bytes] | None:
-    """The head and body of a family's record, or None after adding its errors to `problems`."""
-    own = Problems()
-    packed = pack(source.name, source.target.render(source, own), own, source.entries)
-    if own.errors:
-        problems.extend(own)
-        return None
-    return packed
+class Records:
+    """The records that one run has needed so far."""
 
+    def __init__(self, settings: Settings, drafts: Drafter, notes: Problems, progress: Progress | None) -> None:
+        """`notes` takes what is wrong with the cache."""
+        self._settings = settings
+        self._drafts = drafts
+        self._progress = progress
+        self._cache = RecordCache(settings.cache, notes)
+        self._records: dict[digest.Digest, Record] = {}
+        self._rendered: list[Unit] = []
+        # What `save` has yet to tell the cache.
+        self._unsaved: dict[digest.Digest, Record] = {}
+        self._used: set[digest.Digest] = set()
+        self._hits = 0
+        self._has_added = False
 
-class Index:
-    def __init__(
-        self,
-        families: Sequence[FamilySource],
-        inputs: Inputs,
-        notes: Problems,
-        progress: Progress | None,
-        at_hand: Mapping[digest.Digest, Record],
-    ) -> None:
-        """Raises Failure with every error in the inputs. `notes` takes what is wrong with the cache instead."""
-        self.inputs, self._progress = inputs, progress
-        self.sources = {source.key: source for source in families}
-        self.database = Database(inputs.settings.cache, notes)
-        self.rendered: list[FamilySource] = []
-        self.warnings = problems = Problems(inputs.warnings)
-        with closing(self.database):
-            self.records = self.database.heads(key for key in self.sources if key not in at_hand)
-            hits = list(self.records)
-            self.records.update((key, at_hand[key]) for key in self.sources if key in at_hand)
-            self._render([key for key in self.sources if key not in self.records], hits, problems)
-        by_target: dict[str, dict[str, Record]] = {}
-        for key, source in self.sources.items():
-            if record := self.records.get(key):
-                by_target.setdefault(source.target.name, {})[source.name] = record
-                problems.extend(record.warnings(source.entries))
-        try:
-            self.plan = Plan(by_target.values(), self._frame, problems)
-        except (LookupError, TypeError, ValueError, AttributeError):
-            # The record that declares the forms is missing, for a reason among the problems; or a record is forged.
-            problems.raise_errors()
-            fix = "run 'opforge cache verify', or delete the cache"
-            raise fail("the records in this cache do not fit together", Place(inputs.settings.cache), fix) from None
-        for clash in self.plan.clashes[:MAX_ERRORS]:
-            self._report(clash, problems)
-        problems[:] = sorted(dict.fromkeys(problems), key=lambda problem: problem.place or Place(""))
+    def __getitem__(self, unit: Unit) -> Record:
+        return self._records[unit.digest]
+
+    def __contains__(self, unit: Unit) -> bool:
+        return unit.digest in self._records
+
+    def rendered_families(self) -> int:
+        return sum(unit.kind is Kind.FAMILY for unit in self._rendered)
+
+    def missing(self, units: Collection[Unit]) -> list[Unit]:
+        """Looks the units up in the cache, and returns those that have to be rendered."""
+        with closing(self._cache):
+            heads = self._cache.heads([unit.digest for unit in units if unit not in self])
+        self._records.update(heads)
+        self._used.update(heads)
+        self._hits += len(heads)
+        return [unit for unit in units if unit not in self]
+
+    def obtain(self, units: Collection[Unit], problems: Problems) -> None:
+        """Makes the head of each unit's record available, or adds the unit's errors to `problems`."""
+        self._render(self.missing(units), problems)
+
+    def prepare(self, units: Collection[Unit]) -> None:
+        """Renders those of a sound plan's units that the cache has lost. The plan outlives the cache's records."""
+        lacking = [unit for unit in units if not self.has_body(unit)]
+        with closing(self._cache):
+            cached = self._cache.present([unit.digest for unit in lacking])
+        self._used.update(cached)
+        self._render_again([unit for unit in lacking if unit.digest not in cached])
+
+    def stream(self, units: Sequence[Unit]) -> Iterator[Record]:
+        """Yields the whole record of each of a sound plan's units, and keeps no body that it has read."""
+        with closing(self._cache):
+            for start in range(0, len(units), _RECORDS_PER_QUERY):
+                some = units[start : start + _RECORDS_PER_QUERY]
+                cached = self._cache.whole([unit.digest for unit in some if not self.has_body(unit)])
+                for unit in some:
+                    yield cached.get(unit.digest) or self._in_memory(unit)
+
+    def _in_memory(self, unit: Unit) -> Record:
+        if not self.has_body(unit):
+            # What a worker renders is lost with it, so the run itself repairs the cache and says so.
+            leave_to_parent()
+            self._render_again([unit])
+        return self[unit]
+
+    def load(self, units: Iterable[Unit]) -> None:
+        """Keeps the whole record of each of a sound plan's units in memory."""
+        lacking = [unit for unit in units if not self.has_body(unit)]
+        if lacking:
+            self.prepare(lacking)
+            self._records.update(zip([unit.digest for unit in lacking], self.stream(lacking), strict=True))
+
+    def save(self) -> None:
+        """Stores the new records in the cache, and marks those that it supplied as used."""
+        if not self._unsaved and not self._used:
+            return
+        with closing(self._cache):
+            self._cache.add(self._unsaved, self._used, self._hits)
+        self._has_added |= bool(self._unsaved)
+        self._unsaved, self._used, self._hits = {}, set(), 0
+
+    def save_and_prune(self) -> None:
+        """Pruning comes last, since a small cache may lose the very records that this run has added."""
+        self.save()
+        if self._has_added:
+            with closing(self._cache):
+                self._cache.prune(int(self._settings.cache_size * RECORDS_SHARE))
+
+    def has_body(self, unit: Unit) -> bool:
+        """Whether the unit's whole record is in memory."""
+        return unit in self and self[unit].body is not None
+
+    def _render_again(self, units: Sequence[Unit]) -> None:
+        problems = Problems()
+        self._render(units, problems)
         problems.raise_errors()
-        if inputs.checkout and inputs.checkout.shim_headers:
-            from .shim_headers import check_headers
 
-            check_headers(self, inputs.checkout.shim_headers, problems)
+    def _render(self, units: Sequence[Unit], problems: Problems) -> None:
+        def render(batch: Sequence[Unit]) -> list[tuple[bytes, bytes] | None]:
+            if len(problems) >= MAX_ERRORS:
+                return [None] * len(batch)
+            drafts = self._drafts(batch)
+            for draft in drafts:
+                if draft.problems.errors:
+                    # A worker can hand back only records.
+                    leave_to_parent()
+                    problems.extend(draft.problems)
+            return emit(drafts)
 
-    def _render(self, keys: list[digest.Digest], hits: list[digest.Digest], problems: Problems) -> None:
-        settings, new = self.inputs.settings, []
-        jobs = job_count(settings.jobs, len(keys) // _FAMILIES_PER_JOB)
-
-        def work(key: digest.Digest) -> tuple[bytes, bytes] | None:
-            return render(self.sources[key], problems) if len(problems) < MAX_ERRORS else None
-
-        for done, (key, packed) in enumerate(forked_map(work, keys, jobs), 1):
-            if packed:
-                new.append((key, *packed))
-                self.records[key] = Record(key, *packed)
-                self.rendered.append(self.sources[key])
+        batches = [units[start : start + _UNITS_PER_BATCH] for start in range(0, len(units), _UNITS_PER_BATCH)]
+        jobs = job_count(self._settings.jobs, useful=len(units) // _UNITS_PER_JOB)
+        done = 0
+        for batch, records in parallel_map(render, batches, jobs):
+            for unit, encoded in zip(batch, records, strict=True):
+                if encoded is not None:
+                    self._records[unit.digest] = self._unsaved[unit.digest] = Record(*encoded)
+                    self._rendered.append(unit)
+            done += len(batch)
             if self._progress:
-                self._progress(done, len(keys))
-        if len(problems) >= MAX_ERRORS:
-            problems.error(f"checking stopped after {MAX_ERRORS:,} errors", None)
-        # The sound families of a broken file are kept too, so that the run after the fix is quick.
-        self.database.update(new, hits)
-        if new:
-            self.database.prune(int(settings.cache_size * RECORDS_SHARE))
-
-    def _frame(self, name: str) -> tuple[str, str] | None:
-        try:
-            if path := self.inputs.frames.get(name):
-                return path, self.inputs.text(path)
-            place = Place(os.path.join(self.inputs.aten, "templates", name))
-            raise fail("this frame is missing", place, f"is this torch {self.inputs.version}? See --torch-version")
-        except Failure as failure:
-            self.warnings.extend(failure.diagnostics)
-            return None
-
-    def _report(self, clash: Clash, problems: Problems) -> None:
-        sides = []
-        for record in (clash.first, clash.second):
-            source = self.sources[record.key]
-            family = source.target.analyse(source, Problems())
-            operators = family.operators if family else []
-            named = [o for o in operators if o.label == record.claimant(clash.name)]
-            named += [o for o in operators if os.path.basename(clash.name).startswith(o.name.root)] + operators
-            sides.append((named[0].place, named[0].label) if named else (Place(""), source.target.name))
-        (first_place, first), (place, second) = sorted(sides)
-        if not any(problem.place == place and problem.related for problem in problems):
-            shared = f"share the file {clash.name}" if clash.is_file else f"have one C++ name, {clash.name}"
-            problems.error(
-                f"'{second}' and '{first}' would {shared}", place, "rename one", (first_place, "the other is here")
-            )
-
-    def load(self, outputs: Iterable[Planned]) -> None:
-        """Makes the outputs' `content` available."""
-        if all(record.has_body for record in self.records.values()):
-            return
-        needed = list({record: None for output in outputs for record in output.records if not record.has_body})
-        if not needed:
-            return
-        with closing(self.database):
-            self.database.attach_bodies(needed)
-            # A body may be damaged, or another run may have pruned it since its head was read.
-            lost = [record for record in needed if not record.has_body]
-            if lost:
-                self._render([record.key for record in lost], [], Problems())
-        for record in lost:
-            record.body = self.records[record.key].body
+                self._progress(done, len(units))

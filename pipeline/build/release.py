@@ -1,55 +1,79 @@
 """Which torch is installed, and which release's rules apply. torch itself is never imported: that takes seconds."""
 
-from __future__ import annotations
-
 import os
 import re
-import sys
 
-from ..base.diagnostics import Diagnostic
-from ..base.diagnostics import Place
-from ..base.diagnostics import Problems
-from ..base.diagnostics import UsageError
-from ..base.diagnostics import fail
+from ..base.diagnostics import Diagnostic, Place, Problems, UsageError, fail
+from ..syntax.text import decode
+from ..system.packages import code_folder
+from ..system.recorder import Recorder
 
 _VERSION = re.compile(r"(\d{1,4})\.(\d{1,4})(?!\d)")
 
-
-def installed(package: str) -> str:
-    """The folder of an installed package, or ''."""
-    for finder in sys.meta_path:
-        if (spec := finder.find_spec(package, None)) and spec.origin and spec.submodule_search_locations:
-            return os.path.dirname(spec.origin)
-    return ""
+Version = tuple[int, int]
 
 
-def installed_aten() -> str:
-    folder = installed("torchgen") and os.path.join(installed("torchgen"), "packaged", "ATen")
-    if not os.path.isdir(folder):
+def installed_aten(recorder: Recorder | None = None) -> str:
+    """Returns the folder with the YAML and the frames that the installed torch ships."""
+    torchgen = (recorder or Recorder()).find_package("torchgen")
+    if torchgen is None or not os.path.isdir(os.path.join(torchgen, "packaged", "ATen")):
         fix = "install it (pip install torch), or give --aten a checkout's aten/src/ATen"
         raise fail("ATen's operators are needed, and torch is not installed", None, fix)
-    return folder
+    return os.path.join(torchgen, "packaged", "ATen")
 
 
-def supported() -> list[tuple[int, int]]:
-    names = os.listdir(os.path.join(os.path.dirname(os.path.dirname(__file__)), "profiles"))
-    return sorted((int(found[1]), int(found[2])) for name in names if (found := _VERSION.search(name)))
+def supported_versions() -> list[Version]:
+    """Returns the releases that have a profile, oldest first."""
+    matches = map(_VERSION.search, os.listdir(os.path.join(code_folder(), "profiles")))
+    return sorted((int(match[1]), int(match[2])) for match in matches if match)
 
 
-def choose(text: str, source: Place | None, problems: Problems) -> str:
-    """The profile for a version. `source` is the file that names it; without one, the user did."""
-    known = supported()
-    oldest, newest = ("{}.{}".format(*version) for version in (known[0], known[-1]))
-    if not text and not source:
-        return newest
-    found = _VERSION.match(text.strip())
-    if not found:
-        problem = Diagnostic(f"'{text.strip()[:40]}' is not a torch version", source, f"give --torch-version {newest}")
-        raise fail(*problem[:3]) if source else UsageError(problem)
-    version = (int(found[1]), int(found[2]))
-    if version < known[0]:
+def find_release(asked: str | None, aten: str | None, recorder: Recorder, warnings: Problems) -> str:
+    """Returns the `X.Y` of the profile that applies.
+
+    That is the release that the user asked for, else the one that the ATen folder belongs to, else the installed one,
+    and else the newest.
+    """
+    if asked:
+        return _profile_for(asked, None, warnings)
+    torch_folders = [recorder.find_package("torch")]
+    if aten is not None:
+        root = os.path.normpath(os.path.join(aten, "..", "..", ".."))
+        version_file = os.path.join(root, "version.txt")
+        if os.path.abspath(aten).endswith(os.path.join("aten", "src", "ATen")) and recorder.is_file(version_file):
+            return _profile_for(decode(version_file, recorder.read(version_file)), Place(version_file), warnings)
+        if os.path.abspath(aten).endswith(os.path.join("torchgen", "packaged", "ATen")):
+            # This may be the wheel of another environment, which has its own torch beside it.
+            torch_folders.insert(0, os.path.abspath(os.path.join(root, "torch")))
+    for folder in filter(None, torch_folders):
+        path = os.path.join(folder, "version.py")
+        if not recorder.is_file(path):
+            continue
+        text = recorder.read(path).decode(errors="replace")
+        assignment = re.search(r"""^__version__\b.*?["'](.*?)["']""", text, re.MULTILINE)
+        if assignment:
+            return _profile_for(assignment[1], Place(path, text.count("\n", 0, assignment.start()) + 1), warnings)
+    return _spelt(supported_versions()[-1])
+
+
+def _profile_for(text: str, place: Place | None, warnings: Problems) -> str:
+    """Returns the newest profile that is not newer than the version in `text`. Without a place, the user gave it."""
+    supported = supported_versions()
+    oldest, newest = _spelt(supported[0]), _spelt(supported[-1])
+    match = _VERSION.match(text.strip())
+    if not match:
+        message, fix = f"'{text.strip()[:40]}' is not a torch version", f"give --torch-version {newest}"
+        if place is None:
+            raise UsageError(Diagnostic(message, None, fix))
+        raise fail(message, place, fix)
+    version = (int(match[1]), int(match[2]))
+    if version < supported[0]:
         fix = f"opforge supports torch {oldest} to {newest}; use that release's own torchgen"
-        raise fail(f"torch {found[0]} is too old", source, fix)
-    if version > known[-1]:
-        problems.warning(f"torch {found[0]} is newer than this opforge, which applies the rules of {newest}", source)
-    return "{}.{}".format(*max(candidate for candidate in known if candidate <= version))
+        raise fail(f"torch {match[0]} is too old", place, fix)
+    if version > supported[-1]:
+        warnings.warning(f"torch {match[0]} is newer than this opforge, which applies the rules of {newest}", place)
+    return _spelt(max(candidate for candidate in supported if candidate <= version))
+
+
+def _spelt(version: Version) -> str:
+    return f"{version[0]}.{version[1]}"

@@ -1,60 +1,94 @@
 """A second look at a failed run's errors, so that one mistake gets one message.
 
 Families are checked one by one, and cannot tell that their errors have a common cause: a file of the wrong kind, a
-misspelt name, a missing tag. Only a failed run pays for looking, and it stays a failed run.
+misspelt name, a missing tag. Only a failed run pays for this look, and it stays a failed run.
 """
-
-from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ..base.diagnostics import Diagnostic
-from ..base.diagnostics import Failure
-from ..base.diagnostics import Place
-from .inputs import Inputs
+from ..base.diagnostics import Code, Diagnostic, Failure, Place, Problems
 from ..base.limits import MAX_ERRORS
-from ..syntax.file_kinds import Role
-from ..syntax.file_kinds import mismatch
+from ..products.input_files import InputFiles
+from ..read.misspelt_names import without_knock_on_errors
+from ..syntax.entries import Entry
+from ..syntax.file_kinds import Role, mismatch
+from ..syntax.input_file import InputFile
 from ..syntax.text import decode
-from ..targets.target import FamilySource
-from .misspelt_names import without_knock_on_errors
+from ..targets.target import AnyTarget
 
-#: A tag that this many entries use is missing from tags.yaml, rather than misspelt in each.
+#: A tag that this many entries use is missing from tags.yaml, rather than misspelt in each of them.
 _MANY_USES = 10
-#: Ten times torch's inputs. Searching more than this for misspelt names would hold up the report.
+#: This is ten times torch's inputs. Searching more than this for misspelt names would hold up the report.
 _MOST_BYTES = 8 * 2**20
 
 
-def reviewed(failure: Failure, inputs: Inputs, families: Sequence[FamilySource]) -> Failure:
-    found = [d for d in dict.fromkeys(failure.diagnostics) if not d.message.startswith("checking stopped")]
-    stopped = len(failure.diagnostics) >= MAX_ERRORS
-    for path, role in _roles(inputs):
-        others = [d for d in found if not d.place or d.place.path != path]
-        refused = any(d.severity == "error" and d.place and d.place.path == path for d in found)
-        if refused and (verdict := mismatch(path, decode(path, inputs.files[path], "replace"), role)):
-            found = [*others, verdict]
-    found = _with_tags_once(found, inputs)
-    if not stopped and sum(map(len, inputs.files.values())) < _MOST_BYTES:
-        found = without_knock_on_errors(found, families)
-    found.sort(key=lambda d: d.place or Place(""))
-    if len(found) >= MAX_ERRORS:
-        found[MAX_ERRORS:] = [Diagnostic(f"checking stopped after {MAX_ERRORS:,} errors")]
-    return type(failure)(*found)
+def reviewed(failure: Failure, files: InputFiles, targets: Sequence[AnyTarget]) -> Failure:
+    """Returns the failure with fewer and better diagnostics."""
+    diagnostics = list(dict.fromkeys(failure.diagnostics))
+    for file, role in _yaml_files(files):
+        diagnostics = _with_wrong_kind_once(diagnostics, file, role)
+    diagnostics = _with_unknown_tags_once(diagnostics, files.tags)
+    size = sum(len(file.data) for file, _ in _yaml_files(files))
+    if len(failure.diagnostics) < MAX_ERRORS and size < _MOST_BYTES:
+        for target in targets:
+            diagnostics = _with_misspelt_names_once(diagnostics, target, files)
+    diagnostics.sort(key=lambda diagnostic: diagnostic.place or Place(""))
+    if len(diagnostics) >= MAX_ERRORS:
+        diagnostics[MAX_ERRORS:] = [Diagnostic(f"checking stopped after {MAX_ERRORS:,} errors")]
+    return type(failure)(*diagnostics)
 
 
-def _roles(inputs: Inputs) -> Iterator[tuple[str, Role]]:
-    yield from ((inputs.operators, "aten"), (inputs.tags, "tags"))
-    yield from ((path, "ops") for path in inputs.settings.ops)
-    yield from ((path, "backend") for path in inputs.settings.backends)
+def _yaml_files(files: InputFiles) -> Iterator[tuple[InputFile, Role]]:
+    if files.aten_operators is not None:
+        yield files.aten_operators, "aten"
+    if files.tags is not None:
+        yield files.tags, "tags"
+    for file in files.libraries:
+        yield file, "ops"
+    for file in files.backends:
+        yield file, "backend"
 
 
-def _with_tags_once(found: list[Diagnostic], inputs: Inputs) -> list[Diagnostic]:
-    for message, uses in Counter(d.message for d in found if d.message.startswith("unknown tag ")).items():
-        if uses >= _MANY_USES:
-            first = min(d for d in found if d.message == message)
-            fix = f"{first.fix} Or" if first.fix.endswith("?") else "correct them, or"
-            fix += f" add it to {inputs.tags or 'the tags.yaml of the folder given to --aten'}"
-            found = [d for d in found if d.message != message]
-            found.append(first._replace(message=f"{message}, here and in {uses - 1} more places", fix=fix))
-    return found
+def _with_wrong_kind_once(diagnostics: list[Diagnostic], file: InputFile, role: Role) -> list[Diagnostic]:
+    """Replaces the errors of a file that is of another kind than its option takes by one that says so."""
+    in_file = {diagnostic for diagnostic in diagnostics if diagnostic.place and diagnostic.place.path == file.path}
+    if not any(diagnostic.severity == "error" for diagnostic in in_file):
+        return diagnostics
+    verdict = mismatch(file.path, decode(file.path, file.data, "replace"), role)
+    if verdict is None:
+        return diagnostics
+    return [*[diagnostic for diagnostic in diagnostics if diagnostic not in in_file], verdict]
+
+
+def _with_unknown_tags_once(diagnostics: list[Diagnostic], tags: InputFile | None) -> list[Diagnostic]:
+    """Replaces the errors about a tag that many entries use by the first of them."""
+    # The errors about one tag are those with the same message.
+    uses = Counter(diagnostic.message for diagnostic in diagnostics if diagnostic.code is Code.UNKNOWN_TAG)
+    tags_file = tags.path if tags else "the tags.yaml of the folder given to --aten"
+    for message, count in uses.items():
+        if count < _MANY_USES:
+            continue
+        repeats = [diagnostic for diagnostic in diagnostics if diagnostic.message == message]
+        first = min(repeats, key=lambda diagnostic: diagnostic.place or Place(""))
+        advice = f"{first.fix} Or" if first.fix.endswith("?") else "correct them, or"
+        diagnostics = [diagnostic for diagnostic in diagnostics if diagnostic.message != message]
+        diagnostics.append(
+            first._replace(
+                message=f"{message}, here and in {count - 1} more places", fix=f"{advice} add it to {tags_file}"
+            )
+        )
+    return diagnostics
+
+
+def _with_misspelt_names_once(diagnostics: list[Diagnostic], target: AnyTarget, files: InputFiles) -> list[Diagnostic]:
+    def errors_of(family: str, entries: Sequence[Entry]) -> list[Diagnostic]:
+        problems = Problems()
+        if entries:
+            target.analyse(target.family_unit(family, entries), problems)
+        return [problem for problem in problems if problem.severity == "error"]
+
+    def text_of(path: str) -> str:
+        return next(file.text() for file, _ in _yaml_files(files) if file.path == path)
+
+    return without_knock_on_errors(diagnostics, target.families, target.rules, errors_of, text_of)

@@ -1,235 +1,320 @@
-"""One run, as lazy steps: parse, group, index, emit.
+"""One run: it reads the inputs, orders the stages, and brings the output folder up to date.
 
-`opforge generate` and the doit tasks both drive this. A step imports what it needs itself, so that a run with nothing
-to do loads no YAML parser, template engine or emitter.
+The commands and the doit tasks all drive this. The stages are imported only once there is work for them, so that a run
+with nothing to do loads no YAML parser, template engine or product.
 """
 
 from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..base.diagnostics import Diagnostic
-from ..base.diagnostics import Failure
-from ..base.diagnostics import Place
-from ..base.diagnostics import Problems
-from ..base.diagnostics import fail
-from .inputs import Inputs
+from ..base import digest
+from ..base.diagnostics import Diagnostic, Failure, Place, Problems, fail
+from ..store.folder import OutputFolder
+from ..store.history import SHARED, LastRun, save_last_run
+from ..store.manifest import Group
+from ..store.state import FolderState
+from ..system.lock import FileLock
+from ..system.recorder import Recorder
+from ..system.workers import Worker, job_count
+from .inputs import Inputs, read_inputs
 from .settings import Settings
-from ..store import manifest
 
 if TYPE_CHECKING:
-    from .records import Index
-    from .records import Progress
-    from ..link.plan import Planned
-    from ..system.workers import Forked
-    from ..store.folder import Folder
-    from ..store.lock import Lock
-    from ..store.record import Record
-    from ..targets.select import Sources
-    from ..targets.target import FamilySource
-    from ..targets.target import Target
+    from ..link.plan import Delta
+    from ..store.stored_plan import StoredPlan
+    from .linker import Linker
+    from .stages import Stages
 
 
 class Summary(NamedTuple):
     """What a run did. Paths are relative to the output folder."""
 
+    #: The number of families that were rendered.
     rendered: int
     written: list[str]
     removed: list[str]
-    #: The dispatch keys whose Register files were written.
+    #: The dispatch keys whose files were written.
     keys: list[str]
     seconds: float
     warnings: list[Diagnostic]
 
 
-class Build:
-    def __init__(self, settings: Settings, progress: Progress | None = None) -> None:
-        self.settings, self.progress = settings, progress
+class Run:
+    """Works lazily: each method does what it needs and no earlier call has done, and raises Failure for bad input."""
+
+    def __init__(
+        self, settings: Settings, recorder: Recorder, progress: Callable[[int, int], None] | None = None
+    ) -> None:
+        """`recorder` has seen the files that the settings came from."""
+        self.settings = settings
+        self.folder = OutputFolder(settings.out, settings.side_folders)
         self.started = time.perf_counter()
-        #: Seconds per step.
-        self.timings: dict[str, float] = {}
-        #: Warnings about this run's circumstances, such as a damaged cache. Unlike those about inputs, they come once.
+        #: The warnings about this run's circumstances, such as a damaged cache. Unlike the others, they come once.
         self.notes = Problems()
-        self.written: list[str] = []
-        self.removed: list[str] = []
-        #: Records, by key, that an earlier run in this process has already read.
-        self.at_hand: dict[str, Record] = {}
-        self._lock: Lock | None = None
-        self._folder: Folder | None = None
-        self._survey: Forked[list[str]] | None = None
-        self._forget()
+        #: The seconds that each task took.
+        self.timings: defaultdict[str, float] = defaultdict(float)
+        self._settings_recorder = recorder
+        self._progress = progress
+        self._lock: FileLock | None = None
+        self._has_noted_damage = False
+        self._written: dict[str | None, list[str]] = {}
+        self._removed: list[str] = []
+        self._forget_inputs()
 
-    def _forget(self) -> None:
+    def _forget_inputs(self) -> None:
+        #: Everything that this run has looked at, also if it then failed.
+        self.recorder = self._settings_recorder.copy()
         self._inputs: Inputs | None = None
-        self._sources: Sources | None = None
-        self._targets: list[Target] | None = None
-        self._families: list[FamilySource] | None = None
-        self._index: Index | None = None
-        self._fresh: bool | None = None
-        self._stored_warnings: list[Diagnostic] = []
-
-    @contextmanager
-    def _step(self, name: str) -> Iterator[None]:
-        start = time.perf_counter()
-        try:
-            yield
-        except OSError as error:
-            raise fail(
-                f"cannot write here: {error.strerror}", Place(str(error.filename or self.settings.out))
-            ) from None
-        except Failure as failure:
-            if name not in ("parse", "group", "index") or self._inputs is None:
-                raise
-            from .review import reviewed
-
-            raise reviewed(failure, self._inputs, self._families or ()) from None
-        finally:
-            self.timings[name] = self.timings.get(name, 0) + time.perf_counter() - start
+        self._state: FolderState | None = None
+        self._stages: Stages | None = None
+        self._expected_delta: Delta | None = None
 
     @property
     def inputs(self) -> Inputs:
-        self._inputs = self._inputs or Inputs(self.settings)
+        if self._inputs is None:
+            self._inputs = read_inputs(self.settings, self.recorder)
         return self._inputs
 
+    @property
+    def state(self) -> FolderState:
+        if self._state is None:
+            self._state = FolderState(self.folder, self.settings.scope, self.settings.owners)
+        return self._state
+
+    @property
+    def stages(self) -> Stages:
+        if self._stages is None:
+            from .stages import Stages
+
+            self._stages = Stages(self.settings, self.inputs, self._stored_plan(), self.notes, self._progress)
+        return self._stages
+
+    def _stored_plan(self) -> StoredPlan:
+        from ..store.stored_plan import StoredPlan
+
+        return StoredPlan(self.folder, self.settings.scope, self.state.manifest.plan_stamp)
+
+    @contextmanager
+    def timed(self, task: str) -> Iterator[None]:
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.timings[task] += time.perf_counter() - start
+
+    # Questions, which write nothing to the output folder.
+
     def is_fresh(self) -> bool:
-        """Whether the output folder was, when first asked, just what these inputs give."""
-        if self._fresh is None:
-            stored = manifest.warnings_if_fresh(self.settings, self.inputs.fingerprint)
-            self._fresh, self._stored_warnings = stored is not None, stored or []
-        return self._fresh
+        """Whether the output folder is just what these inputs give."""
+        return self.state.is_fresh(self.inputs.fingerprint)
 
-    def parse(self) -> list[Target]:
-        """Splits the inputs into located entries."""
-        if self._targets is None:
-            with self._step("parse"):
-                from ..targets.select import Sources
+    def is_planned(self) -> bool:
+        """Whether the folder's plan is for these inputs, so that no stage before the writing has work to do."""
+        return self.state.manifest.fingerprint == self.inputs.fingerprint
 
-                self._sources = self._sources or Sources(self.inputs)
-                self._targets = self._sources.targets()
-        return self._targets
+    def check(self) -> Linker:
+        """Does all of a run but its writing, so that every error is known. New records go to the cache."""
+        try:
+            return self._link()
+        finally:
+            # The sound families of a broken file are kept too, so that the run after the fix is quick.
+            self.stages.records.save_and_prune()
 
-    def group(self) -> list[FamilySource]:
-        """Gathers the entries into families."""
-        if self._families is None:
-            targets = self.parse()
-            with self._step("group"):
-                self._families = [source for target in targets for source in target.families()]
-        return self._families
+    def _link(self) -> Linker:
+        with self.timed("parse"):
+            self.stages.units()
+        with self.timed("index"):
+            return self.stages.link()
 
-    def index(self) -> Index:
-        """Finds or renders each family's record, and plans the outputs. After this, every error is known."""
-        from .records import Index
-        from ..syntax.entries import NotPlain
+    def planned_state(self) -> FolderState:
+        """Returns the folder's state with the outputs of today's plan, where those that must change have no stamp."""
+        if self._expected_delta is None and self.is_planned():
+            return self.state
+        linker = self._link()
+        if self._expected_delta is not linker.delta:
+            self._expected_delta = linker.delta
+            self._expect(linker)
+        return self.state
 
-        while self._index is None:
-            families = self.group()
-            try:
-                with self._step("index"):
-                    self._index = Index(families, self.inputs, self.notes, self.progress, self.at_hand)
-            except NotPlain:
-                self._targets = self._families = None
-        return self._index
-
-    def wanted(self) -> list[Planned]:
-        """Every output of this run's steps."""
-        return [output for output in self.index().plan if output.step in self.settings.steps]
-
-    def lock(self) -> bool:
-        """Takes the output folder for this run, until `close`. Returns whether another run had it."""
-        from ..store.lock import Lock
-
-        if self._lock is not None:
-            return False
-        with self._step("lock"):
-            self._lock = Lock(self.settings.out)
-        return self._lock.waited
-
-    def _open_folder(self) -> Folder:
-        from ..store.folder import Folder
-
-        self.lock()
-        self._folder = self._folder or Folder(self.settings, self.notes)
-        return self._folder
-
-    def emit(self, task: str = "emit", chosen: Callable[[str], bool] | None = None) -> None:
-        """Writes the outputs whose bytes differ: all, or those whose dispatch key ('' for none) is `chosen`."""
-        index = self.index()
-        folder = self._open_folder()
-        with self._step(task):
-            wanted = [output for output in self.wanted() if chosen is None or chosen(output.form.key)]
-            survey, self._survey = self._survey, None
-            with closing(survey) if survey else nullcontext():
-                outdated = folder.outdated(wanted, survey.result() if survey else None)
-            if outdated:
-                index.load(outdated)
-                self.written += folder.write(outdated)
-
-    def finish(self) -> None:
-        """Once everything is emitted: removes what is no longer produced, and records the folder as fresh."""
-        from ..store import history
-
-        index, folder = self.index(), self._open_folder()
-        with self._step("finish"):
-            self.removed += folder.remove(folder.leftovers(self.wanted()))
-            history.save(self.settings.out, index, self.timings, self.written)
-            folder.save(self.inputs.fingerprint, index.warnings)
-
-    def _start_survey(self) -> None:
-        """Has another core stat the outputs, while this one parses and plans."""
-        from ..system.workers import Forked
-        from ..system.workers import job_count
-
-        if self._lock and not self._folder and job_count(self.settings.jobs, 2) > 1:
-            self._survey = Forked(lambda: manifest.touched(self.settings))
-
-    def close(self) -> None:
-        if self._survey is not None:
-            self._survey.close()
-        if self._lock is not None:
-            self._lock.release()
-        self._lock = self._folder = self._survey = None
+    def _expect(self, linker: Linker) -> None:
+        manifest, settings = self.state.manifest, self.settings
+        changed = linker.changed_outputs()
+        if linker.is_from_nothing:
+            manifest.groups.clear()
+        manifest.forget({*changed, *linker.delta.dropped})
+        manifest.expect(
+            (Group(settings.owner or form.step.value, form.key), path)
+            for path, form in changed.items()
+            if form.step in settings.steps
+        )
 
     def summary(self) -> Summary:
-        index = self._index
-        keys = sorted({index.plan.outputs[path].form.key for path in self.written} - {""}) if index else []
-        rendered = sum(bool(source.entries) for source in index.rendered) if index else 0
-        warnings = [*(index.warnings if index else self._stored_warnings), *self.notes]
-        return Summary(rendered, self.written, self.removed, keys, time.perf_counter() - self.started, warnings)
+        stages = self._stages
+        warnings = self.state.manifest.warnings if stages is None or stages.warnings is None else stages.warnings
+        return Summary(
+            rendered=stages.records.rendered_families() if stages else 0,
+            written=sorted(path for paths in self._written.values() for path in paths),
+            removed=self._removed,
+            keys=sorted(key for key in self._written if key is not None),
+            seconds=time.perf_counter() - self.started,
+            warnings=[*warnings, *self.notes],
+        )
 
-    def generate(self) -> Summary:
-        try:
-            # Wait for another run before rendering, since it may be doing the same work; then look at the inputs anew.
-            # A new folder is not locked yet, so that bad input leaves nothing behind.
-            exists = os.path.isdir(os.path.join(self.settings.out, manifest.BOOKKEEPING))
-            if not self.is_fresh() and exists and self.lock():
-                self._forget()
-            if not self.is_fresh():
-                self._start_survey()
-                self.emit()
-                self.finish()
-        finally:
-            self.close()
+    # Writing.
+
+    def generate(self, *, forks_survey: bool = True) -> Summary:
+        """Brings the whole output folder up to date.
+
+        With `forks_survey`, another core looks for touched outputs while this one runs the stages. That saves a new
+        process an eighth of an edit, but costs a process that has imported the stages already more than it saves.
+        """
+        if self.is_fresh():
+            return self.summary()
+        self._check_before_first_lock()
+        with self.locked(), ExitStack() as stack:
+            survey, state = None, self.state
+            if forks_survey and state.keys() and job_count(self.settings.jobs, useful=2) > 1:
+                survey = stack.enter_context(Worker(map(state.touched, [state.keys()])))
+            self._emit(None, survey)
+            self.finish()
         return self.summary()
 
-    def clean(self) -> list[str]:
-        """Removes every file that opforge wrote in the output folder, and nothing else."""
-        import shutil
-        from contextlib import suppress
+    def emit(self, keys: Collection[str | None] | None = None) -> None:
+        """Writes the outputs whose bytes differ: all, or those of some dispatch keys, where None stands for no key."""
+        self._check_before_first_lock()
+        self._emit(keys, survey=None)
 
-        bookkeeping = os.path.join(self.settings.out, manifest.BOOKKEEPING)
-        if not os.path.isdir(bookkeeping):
-            return []
-        try:
-            folder = self._open_folder()
-            with self._step("clean"):
-                removed = folder.remove([path for files in folder.files.values() for path in files])
-                shutil.rmtree(bookkeeping)
-                with suppress(OSError):
-                    os.rmdir(self.settings.out)
-        finally:
-            self.close()
-        return removed
+    def _emit(self, keys: Collection[str | None] | None, survey: Worker[list[str]] | None) -> None:
+        with self.locked() as lock:
+            self._note_damage()
+            try:
+                state = self.planned_state()
+                keys = state.keys() if keys is None else keys
+                # What the plan has changed is written first, since a build may be waiting for just that.
+                changed = set(state.unwritten(keys))
+                self._write(changed)
+                surveyed = survey.next_result() if survey else None
+                if surveyed is None:
+                    touched = state.touched(keys, without=changed)
+                else:
+                    touched = [path for path in surveyed if path not in changed and state.lists(path)]
+                self._write(touched)
+                if changed or touched or not self.is_planned():
+                    self._save_manifest()
+                    lock.wait_for_next_tick()
+            finally:
+                if self._stages is not None:
+                    self._stages.records.save_and_prune()
+
+    def finish(self) -> None:
+        """Removes our files that are no longer produced. It follows the `emit` of every key."""
+        with self.locked(), self.timed("finish"):
+            state = self.planned_state()
+            leftovers = state.leftovers()
+            if leftovers:
+                from ..store.writer import remove_outputs
+
+                self._removed += remove_outputs(leftovers, self.folder)
+                state.ownership.remove(leftovers)
+            state.ownership.save()
+        if self._stages is not None:
+            with self.locked():
+                save_last_run(self.folder, self.history())
+
+    @contextmanager
+    def locked(self) -> Iterator[FileLock]:
+        """Keeps other runs out of the output folder. It may be nested."""
+        if self._lock is not None:
+            yield self._lock
+            return
+        with reporting_write_errors(self.settings.out), FileLock(self.folder.lock_path()) as lock:
+            self._catch_up(has_waited=lock.waited)
+            self._lock = lock
+            try:
+                yield lock
+            finally:
+                self._lock = None
+
+    def _check_before_first_lock(self) -> None:
+        """Taking the lock makes the folder, and bad input must leave nothing behind.
+
+        In a folder that exists the lock comes first, because another run may be doing the same work there.
+        """
+        if not os.path.isdir(self.folder.bookkeeping()):
+            try:
+                self._link()
+            except Failure:
+                if self._stages is not None:
+                    self._stages.records.save_and_prune()
+                raise
+
+    def _catch_up(self, *, has_waited: bool) -> None:
+        """Forgets what another run may have outdated while this one did not hold the lock."""
+        if has_waited and self.recorder.has_changed():
+            self._forget_inputs()
+        elif self._state is not None and self._state.manifest.was_replaced():
+            self._state = self._expected_delta = None
+            if self._stages is not None:
+                self._stages.rebase(self._stored_plan())
+        elif self._state is not None:
+            self._state.reread_ownership()
+
+    def _note_damage(self) -> None:
+        state = self.state
+        if (state.manifest.was_damaged or state.ownership.was_damaged) and not self._has_noted_damage:
+            self._has_noted_damage = True
+            message = f"the manifest in {self.settings.out} was damaged, so every output is being checked"
+            self.notes.warning(message, None)
+
+    def _write(self, paths: Collection[str]) -> None:
+        if not paths:
+            return
+        from .emit import job_count_for, write_files
+
+        linker = self._link()
+
+        def save_records_and_plan() -> None:
+            # The manifest does not vouch for the saved plan until the outputs are written too.
+            self.stages.records.save()
+            linker.save_plan()
+
+        with self.timed("emit"):
+            outputs = linker.outputs(paths)
+            jobs = job_count_for(outputs, self.settings.jobs)
+            batches = linker.batches(outputs, jobs)
+            key_of = {output.path: output.form.key for output in outputs}
+            for path in write_files(batches, linker.contents, self.state, jobs, save_records_and_plan):
+                self._written.setdefault(key_of[path], []).append(path)
+
+    def _save_manifest(self) -> None:
+        """Makes today's plan the folder's own. An output that is not written yet stays marked as such."""
+        linker, manifest = self._link(), self.state.manifest
+        manifest.plan_stamp = linker.save_plan()
+        manifest.fingerprint = self.inputs.fingerprint
+        manifest.warnings = self.stages.warnings or []
+        manifest.save()
+
+    def history(self) -> LastRun:
+        """Returns what `finish` saves for `explain` and `graph`."""
+        stages = self.stages
+        return LastRun(
+            salts={target.name: dict(target.salt_ingredients) for target in stages.units().targets},
+            frames={name: digest.of_bytes(file.data) for name, file in self.inputs.frames.items()},
+            timings=self.timings,
+            rendered=stages.records.rendered_families(),
+            written={key or SHARED: len(paths) for key, paths in self._written.items()},
+        )
+
+
+@contextmanager
+def reporting_write_errors(out: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise fail(f"cannot write here: {error.strerror}", Place(str(error.filename or out))) from None

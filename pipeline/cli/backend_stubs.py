@@ -1,24 +1,42 @@
 """opforge backend-stubs: the flags, file names, class and registrations of python -m torchgen.gen_backend_stubs."""
 
-from __future__ import annotations
-
+import argparse
 import re
 from collections.abc import Sequence
 
 from ..base.diagnostics import Problems
-from ..build.inputs import read_file
-from ..build.run import Build
+from ..build.run import Run
 from ..build.settings import Settings
-from ..products.options import EmitOptions
+from ..products.options import TORCHGEN_STYLE, EmitOptions
 from ..syntax.text import decode
-from .configuration import default_cache, find_config
+from ..system.recorder import Recorder
+from .configuration import find_configuration
 from .parser import Parser
-from .report import conclude
+from .report import print_diagnostics
 
-_BACKEND = re.compile(r"""(?:^|[{,])[ \t"']*backend["' \t]*:[\s"']*(\w+)""", re.M)
+#: Finds the value of `backend:` without a YAML parser, which a run with nothing to do must not load.
+_BACKEND_NAME = re.compile(r"""(?:^|[{,])[ \t"']*backend["' \t]*:[\s"']*(\w+)""", re.MULTILINE)
 
 
-def run(arguments: Sequence[str]) -> int:
+def main(arguments: Sequence[str]) -> int:
+    parser = _parser()
+    values = parser.read(arguments)
+    if not values.source_yaml or not values.output_dir:
+        parser.error("both --source-yaml and --output-dir are required")
+    recorder = Recorder()
+    run = Run(_settings(values, recorder), recorder)
+    if not values.dry_run:
+        print_diagnostics(run.generate().warnings)
+        return 0
+    run.check()
+    warnings = Problems(run.summary().warnings)
+    if values.dry_run.lower() in ("false", "0", "no"):
+        warnings.warning(f"nothing is written: any value of --dry-run, even '{values.dry_run}', turns it on", None)
+    print_diagnostics(warnings)
+    return 0
+
+
+def _parser() -> Parser:
     parser = Parser("backend-stubs")
     # Builds may shorten these flags, as gen_backend_stubs lets them.
     parser.allow_abbrev = True
@@ -28,29 +46,20 @@ def run(arguments: Sequence[str]) -> int:
     add("--impl-path", "--impl_path", metavar="FILE", help="a C++ file that must define every kernel")
     add("--dry-run", "--dry_run", metavar="VALUE", nargs="?", const="1", help="with any value but '', write nothing")
     add("--cache", metavar="DIR", help="the cache folder")
-    add("--torch-version", "--torch_version", metavar="X.Y", default="", help="the release whose rules apply")
-    values = parser.read(arguments)
-    if not values.source_yaml or not values.output_dir:
-        parser.error("both --source-yaml and --output-dir are required")
-    # Some builds write several backends into one folder. With a step each, none removes the files of another.
-    backend = _BACKEND.search(decode(values.source_yaml, read_file(values.source_yaml)))
-    config, configured = find_config()
-    settings = Settings(
+    add("--torch-version", "--torch_version", metavar="X.Y", help="the release whose rules apply")
+    return parser
+
+
+def _settings(values: argparse.Namespace, recorder: Recorder) -> Settings:
+    backend = _BACKEND_NAME.search(decode(values.source_yaml, recorder.read(values.source_yaml)))
+    configuration = find_configuration(recorder)
+    return Settings(
         out=values.output_dir,
-        cache=values.cache or configured.get("cache") or default_cache(config),
+        cache=values.cache or configuration.cache_folder(),
         backends=(values.source_yaml,),
-        torch_version=values.torch_version or configured.get("torch-version", ""),
-        emit=EmitOptions(drop_in=True, fine_shards=False),
-        steps=(f"backend {backend[1] if backend else ''}",),
         impl=(values.impl_path,) if values.impl_path else (),
+        torch_version=values.torch_version or configuration.values.get("torch-version"),
+        emit=EmitOptions(style=TORCHGEN_STYLE, fine_shards=False),
+        # Some builds write several backends into one folder. With an owner each, none removes the files of another.
+        owner=f"backend {backend[1] if backend else ''}",
     )
-    build = Build(settings)
-    if not values.dry_run:
-        conclude("", build.generate().warnings, False)
-        return 0
-    build.index()
-    warnings = Problems(build.summary().warnings)
-    if values.dry_run.lower() in ("false", "0", "no"):
-        warnings.warning(f"nothing is written: any value of --dry-run, even '{values.dry_run}', turns it on", None)
-    conclude("", warnings, False)
-    return 0

@@ -1,65 +1,63 @@
 """opforge cache key | stats | verify | prune"""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ..base.diagnostics import Problems
-from ..build.run import Build
-from ..build.settings import Settings
+from ..base.wording import counted
+from ..build.run import Run
 from . import cache_maintenance
+from .options import COMPILE_OPTIONS, INPUT_OPTIONS, RUN_OPTIONS
 from .parser import Parser
-from .report import conclude, counted
+from .report import print_result
 
 
-def _megabytes(size: int) -> str:
-    return f"{size / 2**20:.1f} MiB"
+def main(arguments: Sequence[str]) -> int:
+    actions = {"key": _key, "stats": _stats, "verify": _verify, "prune": _prune}
+    parser = Parser("cache", INPUT_OPTIONS, RUN_OPTIONS, COMPILE_OPTIONS)
+    parser.add_argument("action", choices=actions)
+    values = parser.read(arguments)
+    return actions[values.action](parser.start_run(values, needs_inputs=values.action == "key"))
 
 
-def _key(settings: Settings) -> int:
-    key, prefix = cache_maintenance.ci_key(Build(settings).inputs)
+def _key(run: Run) -> int:
+    ci_key, prefix = cache_maintenance.ci_key(run)
     # These lines suit $GITHUB_OUTPUT as they are.
-    conclude(f"key={key}\nrestore-prefix={prefix}", [], settings.json, key=key, restore_prefix=prefix)
+    text = f"key={ci_key}\nrestore-prefix={prefix}"
+    print_result(text, [], {"key": ci_key, "restore_prefix": prefix}, as_json=run.settings.json)
     return 0
 
 
-def _stats(settings: Settings) -> int:
-    notes = Problems()
-    parts = cache_maintenance.statistics(settings.cache, notes)
-    lines = [
-        f"{settings.cache}: {_megabytes(sum(p['bytes'] for p in parts.values()))} of {_megabytes(settings.cache_size)}"
-    ]
+def _stats(run: Run) -> int:
+    settings = run.settings
+    parts = cache_maintenance.statistics(settings.cache, run.notes)
+    total = sum(part.bytes for part in parts.values())
+    lines = [f"{settings.cache}: {_mebibytes(total)} of {_mebibytes(settings.cache_size)}"]
+    fields: dict[str, object] = {"limit": settings.cache_size}
     for name, part in parts.items():
-        asked = part["hits"] + part["misses"]
-        rate = f"hit rate {part['hits'] / asked:.0%} ({part['hits']} of {asked})" if asked else "not used yet"
-        lines.append(f"  {name}: {counted(part['entries'], 'entry', 'entries')}, {_megabytes(part['bytes'])}, {rate}")
-    conclude("\n".join(lines), notes, settings.json, limit=settings.cache_size, **parts)
+        lookups = part.hits + part.misses
+        rate = f"hit rate {part.hits / lookups:.0%} ({part.hits} of {lookups})" if lookups else "not used yet"
+        lines.append(f"  {name}: {counted(part.entries, 'entry', 'entries')}, {_mebibytes(part.bytes)}, {rate}")
+        fields[name] = {"entries": part.entries, "bytes": part.bytes, "hits": part.hits, "misses": part.misses}
+    print_result("\n".join(lines), run.notes, fields, as_json=settings.json)
     return 0
 
 
-def _verify(settings: Settings) -> int:
+def _verify(run: Run) -> int:
     problems = Problems()
-    stored, compared = cache_maintenance.verify(settings, problems)
-    line = f"{counted(stored, 'record')} read, {compared} rendered again and compared, {problems.errors} wrong"
-    conclude(line, problems, settings.json, records=stored, compared=compared, wrong=problems.errors)
+    stored, compared = cache_maintenance.verify(run, problems)
+    text = f"{counted(stored, 'record')} read, {compared} rendered again and compared, {problems.errors} wrong"
+    fields = {"records": stored, "compared": compared, "wrong": problems.errors}
+    print_result(text, problems, fields, as_json=run.settings.json)
     return 1 if problems.errors else 0
 
 
-def _prune(settings: Settings) -> int:
-    notes = Problems()
-    freed = cache_maintenance.prune(settings.cache, settings.cache_size, notes)
-    conclude(
-        f"{_megabytes(freed)} freed, to keep within {_megabytes(settings.cache_size)}",
-        notes,
-        settings.json,
-        freed=freed,
-    )
+def _prune(run: Run) -> int:
+    settings = run.settings
+    freed = cache_maintenance.prune(settings.cache, settings.cache_size, run.notes)
+    text = f"{_mebibytes(freed)} freed, to keep within {_mebibytes(settings.cache_size)}"
+    print_result(text, run.notes, {"freed": freed}, as_json=settings.json)
     return 0
 
 
-def run(arguments: Sequence[str]) -> int:
-    actions = {"key": _key, "stats": _stats, "verify": _verify, "prune": _prune}
-    parser = Parser("cache", "inputs", "run", "compile")
-    parser.add_argument("action", choices=actions)
-    values = parser.read(arguments)
-    return actions[values.action](parser.settings(values, needs_inputs=values.action == "key"))
+def _mebibytes(size: int) -> str:
+    return f"{size / 2**20:.1f} MiB"

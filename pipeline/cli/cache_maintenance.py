@@ -1,85 +1,84 @@
-"""Looking after a cache folder: naming it for CI, measuring, verifying and pruning it."""
-
-from __future__ import annotations
+"""Looks after a cache folder: names it for CI, measures it, verifies it and prunes it."""
 
 import os
 import platform
 import sys
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 from ..base import digest
 from ..base.diagnostics import Problems
-from ..build import identity
-from ..build.inputs import Inputs, read_file
-from ..build.records import render
-from ..build.run import Build
-from ..build.settings import RECORDS_SHARE, Settings
-from ..compile import objects
-from ..store.database import Database
-from ..store.manifest import BOOKKEEPING
+from ..build.emit import emit
+from ..build.identity import generator
+from ..build.run import Run
+from ..build.settings import RECORDS_SHARE
+from ..compile import object_cache
+from ..store import manifest
+from ..store.cache import RecordCache, Statistics
+from ..system.files import read_file
 
 
-def ci_key(inputs: Inputs) -> tuple[str, str]:
-    """A key that changes with any content and with no path, and a prefix that finds the nearest older cache."""
-    settings = inputs.settings
-    prefix = f"opforge-{sys.platform}-{platform.machine()}-torch{inputs.version}-"
-    contents = [*inputs.files.values(), *map(read_file, settings.sources)]
+def ci_key(run: Run) -> tuple[str, str]:
+    """Returns a name for the cache that changes with any content and with no path, and a prefix of that name.
+
+    With the prefix, CI finds the nearest older cache.
+    """
+    settings = run.settings
+    prefix = f"opforge-{sys.platform}-{platform.machine()}-torch{run.inputs.version}-"
+    contents = [*run.recorder.files.values(), *map(read_file, settings.compile.sources)]
     compiler = [os.environ.get(name, "") for name in ("CXX", "CXXFLAGS")]
-    options = repr((settings.emit, settings.aoti, settings.keys, settings.overlay, compiler))
-    return prefix + digest.of_text(" ".join([identity.identity(), options, *map(digest.of_bytes, contents)])), prefix
+    options = repr((settings.emit, settings.aoti, settings.compile.keys, settings.compile.overlay, compiler))
+    return prefix + digest.of_text(" ".join([generator().identity, options, *map(digest.of_bytes, contents)])), prefix
 
 
-def statistics(cache: str, notes: Problems) -> dict[str, dict[str, int]]:
-    with closing(Database(cache, notes)) as database:
-        records = database.statistics()
-    compiled = objects.statistics(Path(cache))
-    return {
-        "records": records,
-        "objects": {
-            "entries": compiled.files,
-            "bytes": compiled.bytes,
-            "hits": compiled.hits,
-            "misses": compiled.misses,
-        },
-    }
+def statistics(folder: str, notes: Problems) -> dict[str, Statistics]:
+    with closing(RecordCache(folder, notes)) as cache:
+        records = cache.statistics()
+    objects = object_cache.statistics(Path(folder))
+    return {"records": records, "objects": Statistics(objects.files, objects.bytes, objects.hits, objects.misses)}
 
 
-def prune(cache: str, limit: int, notes: Problems) -> int:
-    """Returns the bytes freed."""
-    with closing(Database(cache, notes)) as database:
-        before = database.size()
-        database.prune(int(limit * RECORDS_SHARE))
-        after = database.size()
-    return before - after + objects.trim(Path(cache), max(limit - after, 0))
+def prune(folder: str, limit: int, notes: Problems) -> int:
+    """Returns the number of bytes that were freed."""
+    with closing(RecordCache(folder, notes)) as cache:
+        before = cache.size()
+        cache.prune(int(limit * RECORDS_SHARE))
+        after = cache.size()
+    return before - after + object_cache.trim(Path(folder), max(limit - after, 0))
 
 
-def verify(settings: Settings, problems: Problems) -> tuple[int, int]:
+def verify(run: Run, problems: Problems) -> tuple[int, int]:
     """Checks every record's checksums, and compares those of the inputs with a fresh rendering. Removes what is wrong.
 
-    Returns how many records were read, and how many compared.
+    Returns how many records were read, and how many of them were compared.
     """
-    stored, damaged, wrong, compared = 0, [], [], 0
-    with closing(Database(settings.cache, found := Problems())) as database:
-        for keys in database.batches():
-            records = database.heads(keys)
-            database.attach_bodies(list(records.values()))
-            damaged += [key for key in keys if key not in records or not records[key].has_body]
-            stored += len(keys)
-        for note in found:
-            problems.error(note.message, None)
-        has_inputs = settings.aten or settings.ops or settings.backends
-        families = {source.key: source for source in Build(settings).group()} if has_inputs else {}
-        for key, record in database.heads(set(families) - set(damaged)).items():
-            source, again = families[key], render(families[key], Problems())
-            compared += 1
-            if again is None or again[0] != record.head:
-                wrong.append(key)
-                message = f"the cached record of '{source.name}' is not what its entries give, and was removed"
-                problems.error(message, source.entries[0].place if source.entries else None, "generate again")
-        database.remove(damaged + wrong)
+    faults = Problems()
+    with closing(RecordCache(run.settings.cache, faults)) as cache:
+        stored = cache.digests()
+        cache.remove([unit for unit in stored if not cache.whole([unit])])
+        for fault in faults:
+            problems.error(fault.message, None)
+        settings = run.settings
+        if not (settings.aten or settings.ops or settings.backends):
+            return len(stored), 0
+        return len(stored), _compare_with_inputs(run, cache, problems)
+
+
+def _compare_with_inputs(run: Run, cache: RecordCache, problems: Problems) -> int:
+    """Renders the inputs' cached units again, removes the records that differ, and returns how many it compared."""
+    units = run.stages.units().by_digest
+    records = cache.heads(units)
+    wrong = []
+    for unit_digest, record in records.items():
+        unit = units[unit_digest]
+        (rendered,) = emit(run.stages.drafts([unit]))
+        # A head holds the digest of its body, so equal heads mean equal records.
+        if rendered is None or rendered[0] != record.head:
+            wrong.append(unit_digest)
+            message = f"the cached record of '{unit.name}' is not what its entries give, and was removed"
+            problems.error(message, unit.entries[0].place if unit.entries else None, "generate again")
     if wrong:
+        cache.remove(wrong)
         # The output may have been made from them, so it must not pass as fresh.
-        with suppress(OSError):
-            os.unlink(os.path.join(settings.out, BOOKKEEPING, "manifest"))
-    return stored, compared
+        manifest.discard_all(run.folder)
+    return len(records)

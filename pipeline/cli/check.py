@@ -1,19 +1,18 @@
 """opforge check"""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
-from ..build.run import Build
-from .parser import read_settings
-from .report import conclude, counted, show_progress
+from ..base.wording import counted
+from .options import CHECK_OPTIONS, INPUT_OPTIONS, RUN_OPTIONS
+from .parser import Parser
+from .report import print_result
 
 
-def run(arguments: Sequence[str]) -> int:
-    settings = read_settings("check", arguments, "inputs", "run", "check")
-    build = Build(settings, show_progress)
-    # All of a run but its writing, so that nothing is left for `generate` to find.
-    families = sum(bool(source.entries) for source in build.index().sources.values())
+def main(arguments: Sequence[str]) -> int:
+    parser = Parser("check", INPUT_OPTIONS, RUN_OPTIONS, CHECK_OPTIONS)
+    run = parser.start_run(parser.read(arguments))
+    run.check()
+    families = len(run.stages.units().families())
     line = f"{counted(families, 'family', 'families')} checked, no errors"
-    conclude(line, build.summary().warnings, settings.json, families=families)
+    print_result(line, run.summary().warnings, {"families": families}, as_json=run.settings.json)
     return 0

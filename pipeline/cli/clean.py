@@ -1,19 +1,18 @@
 """opforge clean"""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
-from ..build.run import Build
-from .parser import read_settings
-from .report import conclude, counted
+from ..base.wording import counted
+from ..build.clean import clean
+from .options import INPUT_OPTIONS, RUN_OPTIONS
+from .parser import Parser
+from .report import print_result
 
 
-def run(arguments: Sequence[str]) -> int:
-    settings = read_settings("clean", arguments, "inputs", "run", needs_inputs=False)
-    build = Build(settings)
-    removed = build.clean()
-    conclude(
-        f"{counted(len(removed), 'file')} removed from {settings.out}", build.notes, settings.json, removed=removed
-    )
+def main(arguments: Sequence[str]) -> int:
+    parser = Parser("clean", INPUT_OPTIONS, RUN_OPTIONS)
+    run = parser.start_run(parser.read(arguments), needs_inputs=False)
+    removed = clean(run)
+    line = f"{counted(len(removed), 'file')} removed from {run.settings.out}"
+    print_result(line, run.notes, {"removed": removed}, as_json=run.settings.json)
     return 0

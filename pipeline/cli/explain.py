@@ -1,56 +1,108 @@
 """opforge explain"""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
-from collections.abc import Iterator, Sequence
-
-from ..build.run import Build
-from ..inspect.changes import forecast
-from ..inspect.recompiles import recompiles
+from ..base.wording import counted
+from ..inspect.changes import Change
+from ..inspect.forecast import Forecast, forecast
+from ..inspect.recompiles import TENSOR_BODY, CoreChange, Recompiles, recompiles
+from .options import CHECK_OPTIONS, COMPILE_OPTIONS, INPUT_OPTIONS, RUN_OPTIONS
 from .parser import Parser
-from .report import conclude, counted, show_progress
+from .report import JsonFields, place_fields, print_result
 
-_SHOWN = 25
+#: Without `--all`, a section lists this many rows at most.
+_MOST_ROWS = 25
+#: A longer path pushes only its own reason to the right.
+_WIDEST_COLUMN = 60
+
+#: What a row is about, and a remark on it.
+_Row = tuple[str, str]
 
 
-def run(arguments: Sequence[str]) -> int:
-    parser = Parser("explain", "inputs", "run", "check", "compile")
-    parser.add_argument("--all", action="store_true", help=f"list every file, not only the first {_SHOWN}")
+def main(arguments: Sequence[str]) -> int:
+    parser = Parser("explain", INPUT_OPTIONS, RUN_OPTIONS, CHECK_OPTIONS, COMPILE_OPTIONS)
+    parser.add_argument("--all", action="store_true", help=f"list every file, not only the first {_MOST_ROWS}")
     values = parser.read(arguments)
-    build = Build(parser.settings(values), show_progress)
-    found = forecast(build)
-    compiled = recompiles(build, found.write)
+    run = parser.start_run(values)
+    generating = forecast(run)
+    compiling = recompiles(run, generating.write)
 
-    def section(title: str, rows: list[tuple[str, str]]) -> Iterator[str]:
-        shown = rows if values.all else rows[:_SHOWN]
-        width = min(max([len(left) for left, _ in shown], default=0), 60)
-        yield from [title] * bool(rows)
-        yield from (f"  {left:{width}}  {right}".rstrip() for left, right in shown)
-        yield from [f"  and {len(rows) - len(shown)} more (see --all)"] * (len(rows) > len(shown))
-
-    changes = [(what, f"{place.path}:{place.line}" if place else "") for what, place in found.changes]
-    lines = [
-        *section(f"Changed, in {counted(len(found.families), 'family', 'families')}:", changes),
-        *section(f"Would write {counted(len(found.write), 'file')}:", list(found.write.items())),
-        *section(f"Would remove {counted(len(found.remove), 'file')}:", [(path, "") for path in found.remove]),
-    ]
-    if not found.write and not found.remove:
-        lines.append(f"Nothing to regenerate: {build.settings.out} is up to date.")
-    title = f"Would recompile {counted(len(compiled.sources), 'source')}:"
-    if compiled.everything:
-        lines.append(f"Would recompile everything ({counted(len(compiled.sources), 'source')}):")
-        lines.append(f"  {compiled.everything}.")
-        if "TensorBody.h" in compiled.everything:
-            lines.append("  It takes in the schema of every operator that has a method. Editing a kernel costs less.")
-    else:
-        lines += [*section(title, list(compiled.sources.items()))] or ["Nothing to recompile."]
-    facts = {
-        "changes": [{"what": what, "place": place and place._asdict()} for what, place in found.changes],
-        "families": found.families,
-        "write": found.write,
-        "remove": found.remove,
-        "recompile": compiled.sources,
-        "recompile_everything": compiled.everything,
-    }
-    conclude("\n".join(lines), build.summary().warnings, build.settings.json, **facts)
+    most_rows = None if values.all else _MOST_ROWS
+    lines = _generate_lines(generating, run.settings.out, most_rows) + _compile_lines(compiling, most_rows)
+    print_result("\n".join(lines), run.summary().warnings, _fields(generating, compiling), as_json=run.settings.json)
     return 0
+
+
+# Text.
+
+
+def _generate_lines(generating: Forecast, out: str, most_rows: int | None) -> list[str]:
+    changes, families, write, remove = generating
+    sections = {
+        f"Changed, in {counted(len(families), 'family', 'families')}:": [_change_row(change) for change in changes],
+        f"Would write {counted(len(write), 'file')}:": list(write.items()),
+        f"Would remove {counted(len(remove), 'file')}:": [(path, "") for path in remove],
+    }
+    lines = []
+    for title, rows in sections.items():
+        if rows:
+            lines += _section(title, rows, most_rows)
+    if not write and not remove:
+        lines.append(f"Nothing to regenerate: {out} is up to date.")
+    return lines
+
+
+def _change_row(change: Change) -> _Row:
+    if change.place is None:
+        return change.what, ""
+    return change.what, f"{change.place.path}:{change.place.line}"
+
+
+def _compile_lines(compiling: Recompiles, most_rows: int | None) -> list[str]:
+    count = counted(len(compiling.sources), "source")
+    core_change = compiling.core_change
+    if core_change is not None:
+        lines = [f"Would recompile everything ({count}):", f"  {_why_everything(core_change)}."]
+        if core_change.core_header == TENSOR_BODY:
+            lines.append("  It takes in the schema of every operator that has a method. Editing a kernel costs less.")
+        return lines
+    if not compiling.sources:
+        return ["Nothing to recompile."]
+    return _section(f"Would recompile {count}:", list(compiling.sources.items()), most_rows)
+
+
+def _why_everything(change: CoreChange) -> str:
+    subject = change.core_header
+    if change.changed_header != change.core_header:
+        subject += f" includes {change.changed_header}, which"
+    _, _, file_name = change.core_header.rpartition("/")
+    return f"{subject} changes, and every source includes {file_name}"
+
+
+def _section(title: str, rows: list[_Row], most_rows: int | None) -> list[str]:
+    shown = rows[:most_rows]
+    width = min(max(len(subject) for subject, _ in shown), _WIDEST_COLUMN)
+    lines = [title]
+    for subject, remark in shown:
+        lines.append(f"  {subject:{width}}  {remark}".rstrip())
+    if len(rows) > len(shown):
+        lines.append(f"  and {len(rows) - len(shown)} more (see --all)")
+    return lines
+
+
+# JSON.
+
+
+def _fields(generating: Forecast, compiling: Recompiles) -> JsonFields:
+    return {
+        "changes": [_change_fields(change) for change in generating.changes],
+        "families": generating.families,
+        "write": generating.write,
+        "remove": generating.remove,
+        "recompile": compiling.sources,
+        "recompile_everything": "" if compiling.core_change is None else _why_everything(compiling.core_change),
+    }
+
+
+def _change_fields(change: Change) -> JsonFields:
+    return {"what": change.what, "place": None if change.place is None else place_fields(change.place)}

@@ -1,20 +1,46 @@
 """opforge generate"""
 
-from __future__ import annotations
-
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 
-from ..build.run import Build
+from ..build.identity import generator
+from ..build.run import Run
+from ..system.files import write_atomically
 from . import build_files
+from .options import CHECK_OPTIONS, INPUT_OPTIONS, RUN_OPTIONS
 from .parser import Parser
-from .report import print_summary, show_progress
+from .receipt import encode_receipt, receipt_path
+from .report import print_summary
 
 
-def run(arguments: Sequence[str]) -> int:
-    parser = Parser("generate", "inputs", "run", "check")
+def main(arguments: Sequence[str]) -> int:
+    parser = Parser("generate", INPUT_OPTIONS, RUN_OPTIONS, CHECK_OPTIONS)
     build_files.add_options(parser.add_argument)
     values = parser.read(arguments)
-    build = Build(parser.settings(values), show_progress)
-    build_files.run_with(build, values, xpu=True)
-    print_summary(build.summary(), build.settings.json)
+    run = parser.start_run(values)
+    build_files.generate_for_build_system(run, values, has_xpu_list=True)
+    summary = run.summary()
+    # A receipt stands only for a run that prints the plain summary, and writes nothing beside its outputs.
+    if not (run.settings.json or summary.warnings or build_files.any_asked_for(values)):
+        _leave_receipt(arguments, run)
+    print_summary(summary, as_json=run.settings.json)
     return 0
+
+
+def _leave_receipt(arguments: Sequence[str], run: Run) -> None:
+    path = receipt_path(arguments)
+    # An input such as a pipe cannot be read a second time.
+    if path != run.folder.bookkeeping("receipt") or not all(map(os.path.isfile, run.recorder.files)):
+        return
+    manifest, ownership = run.state.manifest, run.state.ownership
+    # With these two files among the outputs, the receipt also lapses when another run adds a file to the folder.
+    paths = [os.path.relpath(file.path, run.settings.out) for file in (manifest, ownership)]
+    stamps = [manifest.stamp, ownership.stamp]
+    for group in manifest.groups.values():
+        paths += group
+        stamps += group.values()
+    receipt = encode_receipt(arguments, [*run.recorder.observations(), *generator().observations], paths, stamps)
+    # Without a receipt, the next run only takes the long way.
+    with suppress(OSError):
+        write_atomically(path, receipt)

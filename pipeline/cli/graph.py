@@ -1,34 +1,46 @@
 """opforge graph"""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
 
 from ..base.diagnostics import Place, fail
-from ..build.run import Build
-from ..inspect.graph import task_graph
+from ..inspect.graph import Task, task_graph
 from ..inspect.picture import svg
+from .options import INPUT_OPTIONS, RUN_OPTIONS
 from .parser import Parser
-from .report import conclude, show_progress
+from .report import JsonFields, print_result
 
-_USUAL = "opforge-graph.svg"
+#: The picture goes to this file where it would otherwise fill a terminal.
+_DEFAULT_FILE = "opforge-graph.svg"
 
 
-def run(arguments: Sequence[str]) -> int:
-    parser = Parser("graph", "inputs", "run")
-    where = f"where to write the SVG (default: standard output, or {_USUAL} if that is a terminal)"
-    parser.add_argument("--output", "-o", metavar="FILE", help=where)
+def main(arguments: Sequence[str]) -> int:
+    parser = Parser("graph", INPUT_OPTIONS, RUN_OPTIONS)
+    output_help = f"where to write the SVG (default: standard output, or {_DEFAULT_FILE} if that is a terminal)"
+    parser.add_argument("--output", "-o", metavar="FILE", help=output_help)
     values = parser.read(arguments)
-    build = Build(parser.settings(values), show_progress)
-    graph = task_graph(build)
+    run = parser.start_run(values)
+    graph = task_graph(run)
+
+    path = values.output
+    if not path and sys.stdout.isatty() and not run.settings.json:
+        path = _DEFAULT_FILE
     text = svg(graph)
-    if path := values.output or (_USUAL if sys.stdout.isatty() and not build.settings.json else ""):
-        try:
-            with open(path, "w", encoding="utf-8") as file:
-                file.write(text + "\n")
-        except OSError as error:
-            raise fail(f"cannot write here: {error.strerror}", Place(path)) from None
-    tasks = [task._asdict() for task in graph.before + graph.emit + graph.after]
-    conclude(f"wrote {path}" if path else text, build.notes, build.settings.json, tasks=tasks)
+    if path:
+        _save(text, path)
+        text = f"wrote {path}"
+    tasks = [_task_fields(task) for task in graph.before + graph.emit + graph.after]
+    print_result(text, run.notes, {"tasks": tasks}, as_json=run.settings.json)
     return 0
+
+
+def _save(picture: str, path: str) -> None:
+    try:
+        with open(path, "w", encoding="utf-8") as file:
+            file.write(picture + "\n")
+    except OSError as error:
+        raise fail(f"cannot write here: {error.strerror}", Place(path)) from None
+
+
+def _task_fields(task: Task) -> JsonFields:
+    return {"name": task.name, "detail": task.detail, "state": task.state, "seconds": task.seconds}

@@ -1,7 +1,5 @@
 """`opforge init` writes a starter project: a copy of a folder under templates/init, with the user's name in it."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence
@@ -10,10 +8,11 @@ from keyword import iskeyword
 from typing import NamedTuple
 
 from ..base.diagnostics import Diagnostic, Failure, Place, UsageError, fail, nearest
-from ..build.identity import package_folders
+from ..base.wording import counted
 from ..model.names import CPP_KEYWORDS
+from ..system.packages import templates_folder
 from .parser import Parser
-from .report import conclude, counted
+from .report import print_result
 
 
 class _Starter(NamedTuple):
@@ -63,7 +62,7 @@ _GITIGNORE = "/build/\n/cache/\n__pycache__/\n"
 _OPTIONAL_FILES = ("README.md", ".gitignore")
 
 
-def run(arguments: Sequence[str]) -> int:
+def main(arguments: Sequence[str]) -> int:
     parser = Parser("init")
     parser.add_argument("kind", metavar="backend|ops", help="a device, or a library of custom operators")
     parser.add_argument("folder", nargs="?", default=".", metavar="DIR", help="where to put it (default: here)")
@@ -82,7 +81,7 @@ def run(arguments: Sequence[str]) -> int:
 
     summary = f"{counted(len(files), 'file')} written to {os.path.abspath(values.folder)}."
     next_steps = f"There, run:\n  opforge compile\n  python {starter.script}"
-    conclude(f"{summary} {next_steps}", [], as_json=False)
+    print_result(f"{summary} {next_steps}", [], {}, as_json=False)
     return 0
 
 
@@ -95,10 +94,9 @@ def _check_name(name: str, pattern: str) -> None:
 
 def _project_files(kind: str, name: str) -> dict[str, str]:
     """Returns the text of each file of a new project, by its path within the project."""
-    templates_folder = package_folders()[1]
     files = {}
     for path in _STARTERS[kind].files:
-        with open(os.path.join(templates_folder, "init", kind, path), encoding="utf-8") as file:
+        with open(os.path.join(templates_folder(), "init", kind, path), encoding="utf-8") as file:
             files[path.replace(_DEFAULT_NAME, name)] = file.read().replace(_DEFAULT_NAME, name)
     files[".gitignore"] = _GITIGNORE
     return files

@@ -1,55 +1,65 @@
 """argparse, with the shared options and our form of error."""
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Sequence
 from functools import partial
 from typing import NoReturn
 
 from ..base.diagnostics import Diagnostic, UsageError, nearest
-from ..build.settings import OPTIONS, Settings
-from . import COMMANDS
-from .configuration import resolve
+from ..build.run import Run
+from ..build.settings import Settings
+from ..system.recorder import Recorder
+from .commands import COMMANDS
+from .options import FLAG, PATHS, WORDS, Option
+from .report import show_progress
+from .resolve import resolve
 
 
 class Parser(argparse.ArgumentParser):
-    def __init__(self, command: str, *groups: str) -> None:
-        """`groups` names the groups of shared options that the command takes."""
-        # A fixed width spares argparse an import of shutil.
+    """The parser of one command, which takes the given groups of shared options and may add its own."""
+
+    def __init__(self, command: str, *groups: Sequence[Option]) -> None:
+        # With a fixed width argparse does not import shutil to ask for the terminal's.
         formatter = partial(argparse.HelpFormatter, width=100, max_help_position=30)
-        purpose = COMMANDS[command.split()[0]]
-        super().__init__(f"opforge {command}", description=purpose, allow_abbrev=False, formatter_class=formatter)
-        self._shared = [option for option in OPTIONS if option.group in groups]
-        for name, kind, _, help, value in self._shared:
-            if kind == "flag":
-                self.add_argument(f"--{name}", dest=name, action="store_true", default=None, help=help)
-            elif name in ("ops", "backend") or kind == "words":
-                self.add_argument(f"--{name}", dest=name, action="append", metavar=value, help=help)
-            elif kind == "paths":
-                self.add_argument(f"--{name}", dest=name, action="extend", nargs="+", metavar=value, help=help)
-            else:
-                self.add_argument(f"--{name}", dest=name, metavar=value, help=help)
+        super().__init__(
+            f"opforge {command}", description=COMMANDS[command], allow_abbrev=False, formatter_class=formatter
+        )
+        self._shared = [option for group in groups for option in group]
+        for option in self._shared:
+            self._add_shared(option)
+
+    def _add_shared(self, option: Option) -> None:
+        add = partial(self.add_argument, f"--{option.name}", dest=option.name, help=option.help)
+        if option.kind is FLAG:
+            # The default tells a flag that was left out from one that is false, so that the configuration can set it.
+            add(action="store_true", default=None)
+        elif option.takes_many:
+            add(action="extend", nargs="+", metavar=option.metavar)
+        elif option.kind in (PATHS, WORDS):
+            add(action="append", metavar=option.metavar)
+        else:
+            add(metavar=option.metavar)
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(Diagnostic(message, None, f"see {self.prog} --help"))
 
     def read(self, arguments: Sequence[str]) -> argparse.Namespace:
+        """Parses the arguments. An unknown one gets the nearest option as its fix."""
         values, unknown = self.parse_known_args(arguments)
-        if unknown:
-            word = next((word for word in unknown if word.startswith("-")), unknown[0]).partition("=")[0]
-            fix = nearest(word, self._option_string_actions, f"see {self.prog} --help")
-            raise UsageError(
-                Diagnostic(f"unknown {'option' if word.startswith('-') else 'argument'} '{word}'", None, fix)
-            )
-        return values
+        if not unknown:
+            return values
+        options = [word for word in unknown if word.startswith("-")]
+        what, word = ("option", options[0]) if options else ("argument", unknown[0])
+        name = word.partition("=")[0]
+        fix = nearest(name, self._option_string_actions, f"see {self.prog} --help")
+        raise UsageError(Diagnostic(f"unknown {what} '{name}'", None, fix))
 
-    def settings(self, values: argparse.Namespace, needs_inputs: bool = True) -> Settings:
+    def settings(self, values: argparse.Namespace, recorder: Recorder, *, needs_inputs: bool = True) -> Settings:
+        """Returns the settings from the shared options and the configuration file, which `recorder` reads."""
         given = {option.name: getattr(values, option.name) for option in self._shared}
-        return resolve({name: value for name, value in given.items() if value is not None}, needs_inputs=needs_inputs)
+        given = {name: value for name, value in given.items() if value is not None}
+        return resolve(given, recorder, needs_inputs=needs_inputs)
 
-
-def read_settings(command: str, arguments: Sequence[str], *groups: str, needs_inputs: bool = True) -> Settings:
-    """For a command that has only shared options."""
-    parser = Parser(command, *groups)
-    return parser.settings(parser.read(arguments), needs_inputs)
+    def start_run(self, values: argparse.Namespace, *, needs_inputs: bool = True) -> Run:
+        recorder = Recorder()
+        return Run(self.settings(values, recorder, needs_inputs=needs_inputs), recorder, show_progress)

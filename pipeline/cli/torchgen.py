@@ -1,19 +1,20 @@
 """opforge torchgen: the flags of `python -m torchgen.gen`, and its files."""
 
-from __future__ import annotations
-
 import argparse
 import os
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from ..build.inputs import read_file
-from ..build.run import Build
-from ..build.settings import STEPS, Settings
-from ..products.options import SHIM_FOLDER, EmitOptions, shim_devices
+from ..base.locations import SHIM_FOLDER, SideFolder, Step
+from ..build.run import Run
+from ..build.settings import DEFAULT_CACHE_SIZE, Settings
+from ..products.options import TORCHGEN_STYLE, EmitOptions, shim_devices
+from ..syntax.text import decode
+from ..system.recorder import Recorder
 from . import build_files
-from .configuration import default_cache, find_config
+from .configuration import find_configuration
+from .options import COUNT, PATH
 from .parser import Parser
 from .report import print_summary, show_progress
 
@@ -31,34 +32,49 @@ _SWITCHES = {
 }
 
 
+def main(arguments: Sequence[str]) -> int:
+    parser = _parser()
+    values = parser.read(arguments)
+    if values.op_registration_whitelist is not None and values.op_selection_yaml_path:
+        parser.error("give --op-registration-whitelist or --op-selection-yaml-path, not both")
+    recorder = Recorder()
+    run = Run(_settings(values, recorder), recorder, show_progress)
+    build_files.generate_for_build_system(run, values, has_xpu_list=values.xpu, companions=_shim_headers(run))
+    print_summary(run.summary(), as_json=values.json)
+    return 0
+
+
 def _path(text: str) -> str:
-    if not text or "\0" in text:
+    if PATH.convert(text) is None:
         raise argparse.ArgumentTypeError("expected a path")
     return text
 
 
-def _count(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and len(text) < 5 and 0 < int(text) <= 4096):
-        raise argparse.ArgumentTypeError("expected a whole number from 1 to 4096")
-    return int(text)
+def _count(text: str) -> object:
+    count = COUNT.convert(text.lstrip("0"))
+    if count is None:
+        raise argparse.ArgumentTypeError(f"expected {COUNT.expected}")
+    return count
 
 
 def _parser() -> Parser:
     parser = Parser("torchgen")
 
     def add(name: str, *short: str, **details: Any) -> None:
+        """Adds a flag, and its spelling with underscores, which the help leaves out."""
         action = parser.add_argument(name, *short, **details)
         if "-" in name[2:]:
             hidden: dict[str, Any] = details | {"dest": action.dest, "help": argparse.SUPPRESS}
             parser.add_argument("--" + name[2:].replace("-", "_"), **hidden)
 
-    folder = partial(add, metavar="DIR", type=_path)
-    folder("--source-path", "-s", default="aten/src/ATen", help="ATen's folder (default: %(default)s)")
-    folder("--install-dir", "-d", default="build/aten/src/ATen", help="the output folder (default: %(default)s)")
-    folder("--aoti-install-dir", default=SHIM_FOLDER, help="the AOTInductor shims' folder (default: %(default)s)")
-    folder("--headeronly-install-dir", help="the folder for enum_tag.h (default: core/ in the output folder)")
+    steps = [step.value for step in Step]
+    add_folder = partial(add, metavar="DIR", type=_path)
+    add_folder("--source-path", "-s", default="aten/src/ATen", help="ATen's folder (default: %(default)s)")
+    add_folder("--install-dir", "-d", default="build/aten/src/ATen", help="the output folder (default: %(default)s)")
+    add_folder("--aoti-install-dir", default=SHIM_FOLDER, help="the AOTInductor shims' folder (default: %(default)s)")
+    add_folder("--headeronly-install-dir", help="the folder for enum_tag.h (default: core/ in the output folder)")
     add("--native-aot-ops-dir", metavar="DIR", help="the native-AOT declarations (torch 2.15 on); empty for none")
-    add("--generate", nargs="*", choices=STEPS, default=STEPS, metavar="STEP", help=f"some of {', '.join(STEPS)}")
+    add("--generate", nargs="*", choices=steps, default=steps, metavar="STEP", help=f"some of {', '.join(steps)}")
     add("--backend-whitelist", nargs="*", metavar="KEY", help="write only these keys, and the Composite ones")
     add("--static-dispatch-backend", nargs="*", metavar="KEY", help="call these keys' kernels past the dispatcher")
     add("--op-registration-whitelist", nargs="*", metavar="OP", help="register only these, such as aten::add")
@@ -66,75 +82,93 @@ def _parser() -> Parser:
     for name, purpose in _SWITCHES.items():
         add(f"--{name}", action="store_true", help=purpose)
     build_files.add_options(add)
-    folder("--cache", help="the cache folder")
-    add("--torch-version", default="", metavar="X.Y", help="the release whose rules apply")
-    add("--jobs", type=_count, default=0, metavar="N", help="processes to use (default: one per core)")
+    add_folder("--cache", help="the cache folder")
+    add("--torch-version", metavar="X.Y", help="the release whose rules apply")
+    add("--jobs", type=_count, metavar="N", help="processes to use (default: one per core)")
     add("--json", action="store_true", help="print the result and the diagnostics as JSON")
     return parser
 
 
-def _settings(values: argparse.Namespace) -> Settings:
-    source, out, names = values.source_path, values.install_dir, values.op_registration_whitelist
-    folders = [("aoti", values.aoti_install_dir)]
-    # Under two names, one file would be removed as the other's leftover.
-    headeronly = values.headeronly_install_dir
-    if apart := bool(headeronly) and os.path.realpath(headeronly) != os.path.realpath(os.path.join(out, "core")):
-        folders.append(("headeronly", headeronly))
-    implied = ("mps", "xpu") if values.update_aoti_c_shim else ()
-    emit = EmitOptions(
-        drop_in=True,
-        per_operator_headers=values.per_operator_headers,
-        fine_shards=values.fine_shards,
-        rocm=values.rocm,
-        devices=tuple(name for name in ("mps", "xpu", "mtia") if getattr(values, name) or name in implied),
-        only_keys=tuple(sorted(set(values.backend_whitelist or ()))),
-        static_dispatch=tuple(dict.fromkeys(values.static_dispatch_backend or ())),
-        selected=None if names is None else tuple(sorted({*names, *(f"{name}.*" for name in names)})),
-        skip_registration=values.skip_dispatcher_op_registration,
-        force_schemas=values.force_schema_registration,
-        headeronly_apart=apart,
-        extend_shims=values.extend_aoti_c_shim,
-    )
-    config, configured = find_config()
-    version = values.torch_version or configured.get("torch-version", "")
-    # A vendor's YAML belongs to no checkout. Run from the root of one, `python -m` would use that one's torchgen.
-    borrowed = os.path.basename(os.path.abspath(source)) != "ATen" and os.path.isfile("torchgen/gen.py")
-    borrowed = borrowed and not version and os.path.isfile("version.txt")
+def _settings(values: argparse.Namespace, recorder: Recorder) -> Settings:
+    configuration = find_configuration(recorder)
+    side_folders = _side_folders(values)
+    version = values.torch_version or configuration.values.get("torch-version")
     return Settings(
-        out=out,
-        cache=values.cache or configured.get("cache") or default_cache(config),
-        cache_size=configured.get("cache-size") or Settings._field_defaults["cache_size"],
-        aten="./torch" if source == "torch" else source,
-        torch_version=read_file("version.txt").decode(errors="replace") if borrowed else version,
-        extra_inputs=("version.txt",) if borrowed else (),
-        jobs=values.jobs or configured.get("jobs", 0),
-        emit=emit,
-        steps=tuple(step for step in STEPS if step in values.generate),
-        folders=tuple(folders),
+        out=values.install_dir,
+        cache=values.cache or configuration.cache_folder(),
+        cache_size=configuration.values.get("cache-size") or DEFAULT_CACHE_SIZE,
+        # To the other commands, a bare `torch` means the installed wheel.
+        aten="./torch" if values.source_path == "torch" else values.source_path,
+        torch_version=version or _version_of_working_folder(values.source_path, recorder),
+        jobs=values.jobs or configuration.values.get("jobs"),
+        emit=_emit_options(values, headeronly_apart=SideFolder.HEADERONLY in side_folders),
+        steps=tuple(step for step in Step if step in values.generate),
+        side_folders=side_folders,
         aoti=True,
         update_shims=values.update_aoti_c_shim,
-        selection=values.op_selection_yaml_path or "",
-        native_aot_folder=values.native_aot_ops_dir or "",
+        selection=values.op_selection_yaml_path,
+        native_aot_folder=values.native_aot_ops_dir or None,
         no_native_aot=values.native_aot_ops_dir == "",
     )
 
 
-def _shim_header(build: Build, device: str, path: str) -> bytes:
-    from ..build.shim_headers import updated_header
+def _side_folders(values: argparse.Namespace) -> dict[SideFolder, str]:
+    folders = {SideFolder.AOTI: values.aoti_install_dir}
+    headeronly, usual = values.headeronly_install_dir, os.path.join(values.install_dir, "core")
+    # If the usual folder had a second name, its enum_tag.h would be removed as a leftover of the first.
+    if headeronly and os.path.realpath(headeronly) != os.path.realpath(usual):
+        folders[SideFolder.HEADERONLY] = headeronly
+    return folders
 
-    return updated_header(build.index(), device, path)
+
+def _emit_options(values: argparse.Namespace, *, headeronly_apart: bool) -> EmitOptions:
+    implied_devices = ("mps", "xpu") if values.update_aoti_c_shim else ()
+    selected = None
+    if values.op_registration_whitelist is not None:
+        names = values.op_registration_whitelist
+        selected = tuple(sorted({*names, *[f"{name}.*" for name in names]}))
+    return EmitOptions(
+        style=TORCHGEN_STYLE,
+        per_operator_headers=values.per_operator_headers,
+        fine_shards=values.fine_shards,
+        rocm=values.rocm,
+        devices=tuple(name for name in ("mps", "xpu", "mtia") if getattr(values, name) or name in implied_devices),
+        only_keys=tuple(sorted(set(values.backend_whitelist or ()))),
+        static_dispatch=tuple(dict.fromkeys(values.static_dispatch_backend or ())),
+        selected=selected,
+        skip_registration=values.skip_dispatcher_op_registration,
+        force_schemas=values.force_schema_registration,
+        headeronly_apart=headeronly_apart,
+        extend_shims=values.extend_aoti_c_shim,
+        names_native_aot_folder=bool(values.native_aot_ops_dir),
+    )
 
 
-def run(arguments: Sequence[str]) -> int:
-    parser = _parser()
-    values = parser.read(arguments)
-    if values.op_registration_whitelist is not None and values.op_selection_yaml_path:
-        parser.error("give --op-registration-whitelist or --op-selection-yaml-path, not both")
-    settings, headers = _settings(values), {}
-    build = Build(settings, show_progress)
-    for device in shim_devices(settings.emit) if settings.update_shims and "sources" in settings.steps else ():
-        path = os.path.join(values.aoti_install_dir, f"c_shim_{device}.h")
-        headers[path] = partial(_shim_header, build, device, path)
-    build_files.run_with(build, values, values.xpu, headers)
-    print_summary(build.summary(), values.json)
-    return 0
+def _version_of_working_folder(source_path: str, recorder: Recorder) -> str | None:
+    """Returns the version of the checkout that the command runs in, for a YAML that belongs to no checkout.
+
+    A device's own YAML is such a file. Run from the root of a checkout, `python -m` would use that one's torchgen.
+    """
+    if os.path.basename(os.path.abspath(source_path)) == "ATen":
+        return None
+    if recorder.is_file("torchgen/gen.py") and recorder.is_file("version.txt"):
+        return decode("version.txt", recorder.read("version.txt"), "replace")
+    return None
+
+
+def _shim_headers(run: Run) -> build_files.Companions:
+    """Returns the shim headers that `--update-aoti-c-shim` rewrites."""
+    settings = run.settings
+    if not settings.update_shims or Step.SOURCES not in settings.steps:
+        return {}
+
+    def content(device: str, path: str) -> bytes:
+        from ..build.shims import updated_shim_header
+
+        return updated_shim_header(device, path, run.stages.units(), run.check())
+
+    headers = {}
+    for device in shim_devices(settings.emit):
+        path = os.path.join(settings.side_folders[SideFolder.AOTI], f"c_shim_{device}.h")
+        headers[path] = partial(content, device, path)
+    return headers

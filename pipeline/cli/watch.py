@@ -1,7 +1,5 @@
 """opforge watch"""
 
-from __future__ import annotations
-
 import gc
 import os
 import sys
@@ -10,67 +8,56 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 
 from ..base.diagnostics import Failure
-from ..build.run import Build
-from ..build.settings import Settings
-from ..store.record import Record
-from ..system.watcher import Saves, state_of
-from .configuration import config_candidates
+from ..build.run import Run
+from ..system.recorder import Recorder
+from ..system.watcher import Watcher
+from .options import CHECK_OPTIONS, COMPILE_OPTIONS, INPUT_OPTIONS, RUN_OPTIONS
 from .parser import Parser
-from .report import conclude, print_summary, show_progress
+from .report import print_result, print_summary, show_progress
 
 
-def run(arguments: Sequence[str]) -> int:
-    parser = Parser("watch", "inputs", "run", "check", "compile")
+def main(arguments: Sequence[str]) -> int:
+    parser = Parser("watch", INPUT_OPTIONS, RUN_OPTIONS, CHECK_OPTIONS, COMPILE_OPTIONS)
     parser.add_argument("--compile", action="store_true", help="also build the library after each save")
     values = parser.read(arguments)
-    settings = parser.settings(values)
+    # Bad usage ends the command here. Later, a broken configuration only waits for its next save.
+    as_json = parser.settings(values, Recorder()).json
     print("opforge: watching the inputs; Ctrl-C stops", file=sys.stderr, flush=True)
-    records: dict[str, Record] = {}
-    with closing(Saves()) as saves, suppress(KeyboardInterrupt):
+    with closing(Watcher()) as watcher, suppress(KeyboardInterrupt):
         while True:
-            paths = _watched(settings, values.compile)
-            # Taken before the run, so that a save during it starts another.
-            before = state_of(paths)
-            used = _run_once(parser, values, settings, records)
-            if used == settings:
-                # The run's own objects are all young, and the old ones are not worth a pass.
-                gc.collect(0)
-                saves.wait(paths, before)
-            settings = used
+            inputs = _run_once(parser, values, as_json=as_json)
+            gc.collect()
+            watcher.wait_for_change(inputs)
     return 0
 
 
-def _run_once(parser: Parser, values: Namespace, settings: Settings, records: dict[str, Record]) -> Settings:
-    """If the configuration has changed, runs nothing and returns the new settings: they have other files to watch."""
+def _run_once(parser: Parser, values: Namespace, *, as_json: bool) -> Recorder:
+    """Returns all that the run looked at, up to its failure if it failed. Only a change there can change its result."""
+    recorder = Recorder()
+    run = None
     try:
-        if (current := parser.settings(values)) != settings:
-            return current
-        build = Build(settings, show_progress)
-        build.at_hand = records
-        print_summary(build.generate(), settings.json)
+        run = Run(parser.settings(values, recorder), recorder, show_progress)
+        as_json = run.settings.json
+        print_summary(run.generate(forks_survey=False), as_json=as_json)
         if values.compile:
-            from ..compile.run import compile_library
+            from .compile import compile_and_report
 
-            compile_library(build)
-        # After a run with nothing to do, this loads now what the first save would have to wait for.
-        index = build.index()
-        index.load(index.plan)
-        records.clear()
-        records.update(index.records)
+            _follow_sources(run.settings.compile.sources, run.recorder)
+            compile_and_report(run)
     except Failure as failure:
-        conclude("failed; waiting for the next save", failure.diagnostics, settings.json)
-    return settings
+        print_result("failed; waiting for the next save", failure.diagnostics, {}, as_json=as_json)
+    return recorder if run is None else run.recorder
 
 
-def _watched(settings: Settings, compiles: bool) -> list[str]:
-    paths = [*config_candidates(), *settings.ops, *settings.backends, *settings.impl, *settings.extra_inputs]
-    if settings.aten not in ("", "torch"):
-        paths += [os.path.join(settings.aten, "native", name) for name in ("native_functions.yaml", "tags.yaml")]
-        paths += [os.path.join(settings.aten, "templates"), os.path.join(settings.aten, "../../../version.txt")]
-    paths += filter(None, [settings.templates])
-    for source in settings.sources if compiles else ():
+def _follow_sources(sources: Sequence[str], recorder: Recorder) -> None:
+    """Adds the user's sources, and the headers beside them, to the inputs."""
+    for source in sources:
+        recorder.follow(source)
+        folder = os.path.dirname(source) or "."
         with suppress(OSError):
-            folder = os.path.dirname(source)
-            paths += [os.path.join(folder, name) for name in os.listdir(folder or ".") if name.endswith((".h", ".hpp"))]
-        paths.append(source)
-    return paths
+            for name in recorder.list_folder(folder, _is_header):
+                recorder.follow(os.path.join(folder, name))
+
+
+def _is_header(name: str) -> bool:
+    return name.endswith((".h", ".hpp"))

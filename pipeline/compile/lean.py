@@ -1,144 +1,187 @@
 """Register files, compiled without the dispatcher's headers.
 
 Most of a Register file's compile time goes to `torch/library.h` and to what `TORCH_FN` instantiates, not to its
-wrappers. So the compiler gets a copy in which the common includes give way to templates/compile/lean.h, line for line.
+wrappers. So the compiler gets a lean copy: the same fragments in a second frame, in which the common includes give way
+to templates/compile/lean.h. A copy has its original's lines at the same numbers, and names the original with `#line`.
 The generated file itself stays ordinary PyTorch code, which any build can compile.
 """
 
-from __future__ import annotations
-
+import os
 import re
-from collections.abc import Iterator
-from importlib.resources import files
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
-from .layout import write_if_changed
-from .plan import PRELUDE, Unit
-from .wheel import Difference
+from ..base import digest
+from ..base.diagnostics import Problems
+from ..base.forms import Form, Fragment, Role
+from ..link.assemble import assemble_fragments
+from ..link.frames import Frame, FrameText
+from ..link.plan import PlannedOutput
+from ..products.register.wrapper import SUPPORT_INCLUDES
+from ..syntax.input_file import InputFile
+from ..system.files import read_if_present, write_if_changed
+from . import lean_needs
+from .generated import GeneratedCode, Section, frame_text
+from .headers import header_text, include_lines
+from .job import TranslationUnit, build_folder_of
+from .lean_memos import CopyMemo, CopyMemos
+from .wheel import RegistrationName
 
-_ATEN_SUPPORT = "ATen/RegistrationSupport.h"
-#: The name of the prelude of a backend's lean files. The user's sources have another, with all of torch's basics.
-BACKEND_PRELUDE = "lean_prelude.h"
+#: The user's frame that holds the includes of ATen's Register files.
+REGISTER_FRAME = "RegisterDispatchKey.cpp"
 
-#: The types of ATen's arguments and results. shared.cpp always has them, so that choosing other keys or adding an
-#: operator seldom recompiles it.
-_SIMPLE = ("bool", "double", "int64_t", "at::Scalar", "at::ScalarType", "at::Tensor", "c10::SymInt")
-_OPTIONAL = (*_SIMPLE, "at::Device", "at::Layout", "at::MemoryFormat", "std::string_view")
-_ARGUMENTS = (
-    *_OPTIONAL,
-    *(f"std::optional<{name}>" for name in (*_OPTIONAL, "at::Generator", "at::ArrayRef<double>")),
-    *(f"std::array<bool,{size}>" for size in (2, 3, 4)),
-    *("at::IntArrayRef", "at::OptionalIntArrayRef", "c10::SymIntArrayRef", "at::OptionalSymIntArrayRef"),
-    *("at::TensorList", "at::ITensorListRef", "c10::List<std::optional<at::Tensor>>", "at::ArrayRef<at::Scalar>"),
-    *("at::DeviceIndex", "at::Storage", "at::Stream"),
-)
-_RESULTS = (*_SIMPLE, "at::Tensor &", "const at::Tensor &", "std::vector<at::Tensor>", "at::QScheme", "c10::SymBool")
+_INCLUDE_LINE = re.compile(r"^#include <.*>$", re.MULTILINE)
+#: The headers that every lean copy includes, directly or not.
+_COMMON_HEADERS = ("lean.h", "boxing.h", "conversions.h")
 
-_INCLUDE = re.compile(r"^#include <(.*)>$", re.MULTILINE)
-_WRAPPER = re.compile(r"^(\S.*) wrapper_\w+\((.*)\) \{$", re.MULTILINE)
-_ENTRY_POINT = re.compile(r"^\S.*\) \{\n  return (wrapper_\w+)\(.*\);\n\}$", re.MULTILINE)
-_ITEM = re.compile(r"(?:<[^<>]*(?:<[^<>]*>[^<>]*)*>|[^,])+")
-#: The headers that bring IValue with them, each with what a wrapper says if it needs that header.
-_COSTLY = {
-    "ATen/core/List.h": "TensorListRef",
-    "ATen/DeviceGuard.h": "at::device_of(",
-    "ATen/core/op_registration/adaption.h": "check_and_update_common_device(",
-}
-_DECLARATIONS = """
-namespace at::native {
+#: A support header without its includes. It keeps its include guard, so the original's `#include` has no effect.
+_LEAN_SUPPORT = """\
+{tensor_headers}
+namespace at::native {{
 TORCH_API bool resize_output(const Tensor& output, IntArrayRef shape);
-}
+}}
+
+{support}
+extern template struct opforge::Fit<>;
+
+#include "lean.h"
 """
 
 
-def template(name: str) -> str:
-    return files("opforge.templates").joinpath("compile", name).read_text("utf-8")
+class LeanForm(NamedTuple):
+    """What the lean copies of the files of one form are made with."""
+
+    frame: Frame
+    #: The path of the support header that those files include.
+    support: str
 
 
-class Lean:
-    """Writes the copies into `folder`, with the sources that they share."""
+def frame_without_includes(form: Form, user_frames: Mapping[str, InputFile]) -> Frame:
+    """Returns the frame of one of ATen's Register files, with a blank line for each include of the user's frame."""
 
-    def __init__(self, out: Path, folder: Path) -> None:
-        self.out, self.folder = out, folder
-        self._types = {*map("Argument<{}>".format, _ARGUMENTS), *map("Result<{}>".format, _RESULTS)}
+    def read_user_frame(name: str) -> FrameText:
+        text = user_frames[name].text()
+        if name == REGISTER_FRAME:
+            text = _INCLUDE_LINE.sub("", text)
+        return FrameText(text)
 
-    def _copy(self, source: Path, text: str, support: str, prelude: str) -> Unit:
-        """`text` is the source's, with as many lines. `support` is the output that it includes first."""
-        self._types.update(_types_in(text))
-        name = source.relative_to(self.out)
-        needed = [header for header, sign in _COSTLY.items() if sign in text]
-        head = f'#include "{_flat(support)}"\n' + "".join(f"#include <{header}>\n" for header in needed)
-        copy = self.folder / "-".join(name.parts[-2:])
-        write_if_changed(copy, f'{head}#line 1 "../../{name}"\n{text.replace("TORCH_FN(", "OPFORGE_FN(")}')
-        return Unit(source, prelude, stand_in=copy)
+    return Frame(form, read_user_frame, Problems())
 
-    def _shared(self, supports: list[str], *parts: str) -> Unit:
-        """Call it last: it serves the copies that were made. `parts` are more templates for shared.cpp to include."""
+
+class LeanFiles:
+    """Writes the lean copies of one job, and the files that they share."""
+
+    def __init__(
+        self, code: GeneratedCode, changed: Mapping[str, Collection[RegistrationName]], *, keep_existing: bool
+    ) -> None:
+        """`changed` has each family's registrations whose wrappers are not the wheel's.
+
+        With `keep_existing`, a copy that differs stays as it is, and its original is added to `outdated`.
+        """
+        self._code = code
+        self._changed = changed
+        self._keep_existing = keep_existing
+        self._folder = build_folder_of(code.out) / "lean"
+        self._memos = CopyMemos(self._folder)
+        self._type_entries = lean_needs.standing_type_entries()
+        self.outdated: list[Path] = []
+
+    def copy_of_output(self, output: PlannedOutput, form: LeanForm) -> Path:
+        """Returns the path of an output's lean copy."""
+        source = self._code.out / output.path
+        copy = self._copy_path(source)
+        ingredients = digest.of_ingredients(self._ingredients(output, form))
+        memo = self._memos.find(copy, ingredients)
+        if memo is not None:
+            self._type_entries.update(memo.type_entries)
+        else:
+            content, type_entries = self._write_copy(source, self._code.section(output), form)
+            self._memos.add(copy, CopyMemo(ingredients, digest.of_bytes(content), type_entries))
+        return copy
+
+    def copy_of_extract(self, source: Path, form: LeanForm) -> Path:
+        """Returns the path of the lean copy of an overlay's Register file."""
+        (section,) = self._code.extracts[source]
+        self._write_copy(source, section, form)
+        return self._copy_path(source)
+
+    def write_shared_files(self, supports: Sequence[str], more_headers: Sequence[str] = ()) -> TranslationUnit:
+        """Returns shared.cpp, which also includes `more_headers`. It serves the copies made so far, so call it last."""
+        tensor_headers = header_text("tensor.h")
         for support in supports:
-            text = _INCLUDE.sub("", (self.out / support).read_text("utf-8"))
-            extern = 'extern template struct opforge::Fit<>;\n\n#include "lean.h"\n'
-            write_if_changed(self.folder / _flat(support), f"{template('tensor.h')}{_DECLARATIONS}\n{text}\n{extern}")
-        parts = ("registrar.h", *parts)
-        for name, text in {
-            **{name: template(name) for name in ("lean.h", "boxing.h", "conversions.h", *parts)},
-            "types.h": "".join(f"&{name}::type,\n" for name in sorted(self._types)),
-            "shared.cpp": f"#include <{supports[0]}>\n" + "".join(f'#include "{name}"\n' for name in parts),
-        }.items():
-            write_if_changed(self.folder / name, text)
-        return Unit(self.folder / "shared.cpp", prelude="", stock_headers=True)
+            text = frame_text(self._code.frame(self._code.outputs[support])).replace(SUPPORT_INCLUDES, "")
+            self._write(_lean_name(support), _LEAN_SUPPORT.format(tensor_headers=tensor_headers, support=text))
+        shared_headers = ("registrar.h", *more_headers)
+        for name in (*_COMMON_HEADERS, *shared_headers):
+            self._write(name, header_text(name))
+        self._write("types.h", "".join(f"&{entry}::type,\n" for entry in sorted(self._type_entries)))
+        shared_includes = "".join(f'#include "{name}"\n' for name in shared_headers)
+        self._write("shared.cpp", f"#include <{supports[0]}>\n{shared_includes}")
+        self._memos.save()
+        return TranslationUnit(self._folder / "shared.cpp", prelude="", stock_headers=True)
+
+    def _write(self, name: str, text: str) -> None:
+        write_if_changed(self._folder / name, os.fsencode(text))
+
+    def _copy_path(self, source: Path) -> Path:
+        """The name has the original's folder too, since an overlay's file may be called as an output is."""
+        return self._folder / "-".join(source.relative_to(self._code.out).parts[-2:])
+
+    def _ingredients(self, output: PlannedOutput, form: LeanForm) -> Iterator[digest.Ingredient]:
+        """Yields everything that an output's lean copy depends on."""
+        yield "code", _code_digest()
+        yield "output", output.path
+        yield "support header", form.support
+        yield "frame", frame_text(form.frame)
+        for unit in self._code.family_units(output):
+            yield unit.name, unit.digest
+            if unit.name in self._changed:
+                yield "changed registrations", repr(sorted(self._changed[unit.name]))
+
+    def _write_copy(self, source: Path, section: Section, form: LeanForm) -> tuple[bytes, list[str]]:
+        """Returns the bytes that the copy should have, and the type entries that it needs."""
+        fragments = list(self._without_stock_entry_points(section))
+        wrappers = lean_needs.wrapper_facts(fragments)
+        type_entries = lean_needs.type_entries_for(wrappers)
+        self._type_entries |= type_entries
+
+        head = f'#include "{_lean_name(form.support)}"\n'
+        head += include_lines(lean_needs.costly_headers_for(wrappers))
+        head += f'#line 1 "../../{source.relative_to(self._code.out)}"\n'
+        content = os.fsencode(head) + assemble_fragments(form.frame, fragments)
+        copy = self._copy_path(source)
+        if self._keep_existing and read_if_present(copy) not in (None, content):
+            self.outdated.append(source)
+        else:
+            write_if_changed(copy, content)
+        return content, sorted(type_entries)
+
+    def _without_stock_entry_points(self, section: Section) -> Iterator[Fragment]:
+        """The wheel already exports `at::cpu::add` and the like, wherever the wrapper is still the wheel's."""
+        for unit, fragments in section.fragments_by_unit.items():
+            changed_labels = {label for key, label in self._changed.get(unit.name, ()) if key == section.key}
+            for fragment in fragments:
+                fact = fragment.fact
+                if fact is not None and fact.role is Role.ENTRY_POINT and fact.label not in changed_labels:
+                    yield fragment._replace(text=_placeholder_for(fragment.text))
+                else:
+                    yield fragment
 
 
-class LeanAten(Lean):
-    def __init__(self, out: Path, folder: Path, frame: str, difference: Difference) -> None:
-        """`frame` is the text of the frame whose includes are left out."""
-        super().__init__(out, folder)
-        changed = [registration for family in difference.changed.values() for registration in family]
-        self._changed = {f"wrapper_{key}_{label.replace('.', '_')}" for key, label in changed}
-        self._left_out = {_ATEN_SUPPORT, *_INCLUDE.findall(frame)}
-
-    def unit(self, source: Path) -> Unit:
-        text = _INCLUDE.sub(lambda found: "" if found[1] in self._left_out else found[0], source.read_text("utf-8"))
-        # The wheel already exports `at::cpu::add` and the like, wherever the wrapper is still the wheel's.
-        text = _ENTRY_POINT.sub(lambda found: found[0] if found[1] in self._changed else "\n\n", text)
-        return self._copy(source, text, _ATEN_SUPPORT, PRELUDE)
-
-    def shared(self) -> Unit:
-        return self._shared([_ATEN_SUPPORT], "left_to_stock.h")
+def _placeholder_for(text: str) -> str:
+    """Returns as many lines as `text` has. Its last code becomes a comment, as a frame drops blank lines at the end."""
+    code = text.rstrip()
+    blank_lines = "\n" * code.count("\n")
+    return f"{blank_lines}// The wheel has this entry point.{text.removeprefix(code)}"
 
 
-class LeanBackends(Lean):
-    def __init__(self, out: Path, folder: Path, supports: list[str]) -> None:
-        """`supports` are the support headers of the backends whose Register files may be lean."""
-        super().__init__(out, folder)
-        self._supports = supports
-
-    def unit(self, source: Path) -> Unit | None:
-        """None for a file that is not one of those."""
-        text = source.read_text("utf-8")
-        for support in self._supports:
-            if (line := f'#include "{support}"') in text:
-                if "TORCH_LIBRARY_IMPL(" not in text:
-                    return Unit(source, prelude="")  # The usual prelude may have no other use, and takes longer.
-                return self._copy(source, text.replace(line, "", 1), support, BACKEND_PRELUDE)
-        return None
-
-    def shared(self) -> Unit:
-        return self._shared(self._supports)
-
-
-def backend_prelude(guards: bool) -> str:
-    """`guards` says that nearly every wrapper checks and guards the device."""
-    return template("tensor.h") + "".join(f"#include <{header}>\n" for header in _COSTLY) * guards
-
-
-def _flat(support: str) -> str:
+def _lean_name(support: str) -> str:
     return f"lean-{support.replace('/', '-')}"
 
 
-def _types_in(text: str) -> Iterator[str]:
-    plain = text.replace("::std::", "std::").replace("c10::string_", "std::string_")
-    for returns, parameters in _WRAPPER.findall(plain):
-        for parameter in _ITEM.findall(parameters):
-            yield f"Argument<{parameter.strip().rpartition(' ')[0].removeprefix('const ').removesuffix(' &')}>"
-        results = _ITEM.findall(returns[len("std::tuple<") : -1]) if returns.startswith("std::tuple<") else [returns]
-        yield from (f"Result<{result.strip()}>" for result in results if result != "void")
+@cache
+def _code_digest() -> digest.Digest:
+    """Returns the digest of this package, which shapes the copies and is no part of the generator's identity."""
+    return digest.of_bytes(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))

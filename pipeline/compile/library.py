@@ -1,7 +1,5 @@
 """Links objects into the library. It takes a fraction of a second, so it is done every time, and is never stale."""
 
-from __future__ import annotations
-
 import filecmp
 import os
 import re
@@ -10,74 +8,87 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.diagnostics import fail
-from .toolchain import Compiler, Torch, ask, flags_in, linker_flags
+from .toolchain import Compiler, Torch, fast_linker_flags, flags_from_environment, run_tool
 
-# In the words of GNU ld and gold, and of lld and mold.
-_UNDEFINED = re.compile(r"undefined reference to [`']([^'\s]+)'|undefined (?:hidden )?symbol: (\S+)")
-
-
-class Outcome(NamedTuple):
-    linked: bool
-    #: Mangled names.
-    undefined: list[str]
-    output: str
+#: GNU ld and gold report an undefined symbol in the first form, and lld and mold in the second.
+_UNDEFINED_SYMBOL = re.compile(r"undefined reference to [`']([^'\s]+)'|undefined (?:hidden )?symbol: (\S+)")
+#: Compiler flags with these prefixes, such as -fopenmp and -fsanitize, are needed for linking too.
+_COMPILE_AND_LINK_FLAGS = ("-f", "-pthread", "-stdlib=", "--coverage", "--sysroot=")
+_DEVICE_LIBRARIES = ("torch_cuda", "c10_cuda", "torch_xpu", "c10_xpu")
+_ELF_MAGIC = b"\x7fELF"
 
 
-def link(compiler: Compiler, torch: Torch, inputs: Sequence[str], library: Path, feed: str = "") -> Outcome:
-    """Replaces `library` in one step, and only if the link succeeds. `feed` is the input named `-`."""
+class LinkResult(NamedTuple):
+    """How one run of the linker ended."""
+
+    succeeded: bool
+    #: The mangled names of the symbols that nothing defines.
+    undefined_symbols: list[str]
+    printed: str
+
+
+def link(compiler: Compiler, torch: Torch, inputs: Sequence[str], library: Path, stdin: str = "") -> LinkResult:
+    """Replaces `library` in one step, if the link succeeds and gives other bytes. `stdin` is the input named `-`."""
     library.parent.mkdir(parents=True, exist_ok=True)
-    draft = library.with_name(f".{library.name}.{os.getpid()}")
-    chosen = flags_in("LDFLAGS")
-    # Such flags as -fopenmp and -fsanitize are needed at both steps.
-    chosen[:0] = [
-        flag for flag in flags_in("CXXFLAGS") if re.match(r"-f|-pthread|-stdlib=|--coverage|--sysroot=", flag)
-    ]
-    devices = [name for name in ("torch_cuda", "c10_cuda", "torch_xpu", "c10_xpu") if torch.has_library(name)]
+    temporary = library.with_name(f".{library.name}.{os.getpid()}")
+    command = _link_command(compiler, torch, inputs, temporary)
     try:
-        answer = ask(
-            [
-                *compiler.command,
-                *linker_flags(compiler, chosen),
-                *("-shared", "-fPIC", "-o", draft),
-                # A kernel of the user's wins over the wheel's of that name, however torch was loaded.
-                "-Wl,-Bsymbolic-functions,--no-undefined,--no-demangle",
-                *inputs,
-                *chosen,
-                f"-L{torch.root / 'lib'}",
-                "-Wl,--as-needed",
-                *(f"-l{name}" for name in ("torch_cpu", "c10", *devices)),
-            ],
-            feed,
-        )
-        if answer.returncode == 0 and not (library.is_file() and filecmp.cmp(draft, library, shallow=False)):
-            draft.replace(library)
+        result = run_tool(command, stdin=stdin)
+        succeeded = result.returncode == 0
+        if succeeded and not (library.is_file() and filecmp.cmp(temporary, library, shallow=False)):
+            temporary.replace(library)
     finally:
-        draft.unlink(missing_ok=True)
-    undefined = sorted({first or second for first, second in _UNDEFINED.findall(answer.stderr)})
-    return Outcome(answer.returncode == 0, undefined, answer.stderr)
+        temporary.unlink(missing_ok=True)
+    return LinkResult(succeeded, _undefined_symbols(result.stderr), result.stderr)
 
 
-def demangled(text: str) -> str:
+def _link_command(compiler: Compiler, torch: Torch, inputs: Sequence[str], output: Path) -> list[str]:
+    linker_flags = flags_from_environment("LDFLAGS")
+    compiler_flags = [flag for flag in flags_from_environment("CXXFLAGS") if flag.startswith(_COMPILE_AND_LINK_FLAGS)]
+    user_flags = compiler_flags + linker_flags
+    torch_libraries = ["torch_cpu", "c10"] + [name for name in _DEVICE_LIBRARIES if torch.has_library(name)]
+
+    command = [*compiler.command, *fast_linker_flags(compiler, user_flags), "-shared", "-fPIC", "-o", str(output)]
+    # With -Bsymbolic-functions, a kernel of the user's wins over the wheel's of that name, however torch was loaded.
+    command.append("-Wl,-Bsymbolic-functions,--no-undefined,--no-demangle")
+    command += [*inputs, *user_flags, f"-L{torch.root / 'lib'}", "-Wl,--as-needed"]
+    command += [f"-l{name}" for name in torch_libraries]
+    return command
+
+
+def _undefined_symbols(linker_output: str) -> list[str]:
+    symbols = set()
+    for gnu_symbol, lld_symbol in _UNDEFINED_SYMBOL.findall(linker_output):
+        symbols.add(gnu_symbol if gnu_symbol else lld_symbol)
+    return sorted(symbols)
+
+
+def demangle(text: str) -> str:
+    """Returns `text` with its mangled names written as C++, or unchanged if c++filt is not installed."""
     try:
-        return ask(["c++filt"], text).stdout
+        return run_tool(["c++filt"], stdin=text).stdout
     except OSError:
         return text
 
 
-def users(symbols: Sequence[str], objects: Sequence[Path]) -> dict[str, list[Path]]:
-    """The objects that name each symbol. A name stands whole, before a zero byte, in an object's string table."""
-    found: dict[str, list[Path]] = {symbol: [] for symbol in symbols}
+def objects_by_symbol(symbols: Sequence[str], objects: Sequence[Path]) -> dict[str, list[Path]]:
+    """Returns, for each mangled symbol, the objects that name it."""
+    objects_naming: dict[str, list[Path]] = {symbol: [] for symbol in symbols}
     for path in objects:
-        data = path.read_bytes()
+        content = path.read_bytes()
         for symbol in symbols:
-            if os.fsencode(symbol) + b"\0" in data:
-                found[symbol].append(path)
-    return found
+            # A name stands whole, before a zero byte, in an object's string table.
+            if os.fsencode(symbol) + b"\0" in content:
+                objects_naming[symbol].append(path)
+    return objects_naming
 
 
 def check_replaceable(library: Path) -> None:
-    """A slip in `--library` must not cost the user a file."""
-    if library.exists():
-        with open(library, "rb") as file:
-            if not b"\x7fELF".startswith(file.read(4)):
-                raise fail(f"{library} is not a library, and would be overwritten", fix="choose another --library")
+    """Raises Failure if `library` is some other kind of file, so that a mistyped `--library` does not destroy it."""
+    if not library.exists():
+        return
+    with open(library, "rb") as file:
+        first_bytes = file.read(len(_ELF_MAGIC))
+    # An empty file passes, and so does a library that was cut short within its first bytes.
+    if not _ELF_MAGIC.startswith(first_bytes):
+        raise fail(f"{library} is not a library, and would be overwritten", fix="choose another --library")

@@ -1,79 +1,88 @@
 """Small sources that hold only what the wheel lacks, put together from the same fragments and frames as the outputs."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 
-from ..link.frames import Slots
-from .layout import write_if_changed
-from .origins import Origins, Share
-from .wheel import REGISTERED, Difference
+from ..base.diagnostics import Problems
+from ..base.forms import Fragment, OwnFrame, Role
+from ..link.frames import Frame, FrameText
+from ..link.plan import PlannedOutput
+from ..system.files import write_if_changed
+from .generated import GeneratedCode, Section
+from .job import build_folder_of
+from .wheel import WheelDifference
 
 #: The form of the file that defines the kernels of `autogen` variants and view copies.
-GENERATED_KERNELS = "CompositeViewCopyKernels.cpp"
+GENERATED_KERNELS_FORM = "CompositeViewCopyKernels.cpp"
+_OPERATORS_FORM = "Operators.cpp"
+_SCHEMAS_FORM = "RegisterSchema.cpp"
 
-# The frame of RegisterSchema.cpp opens the namespace `aten`, which only the wheel may do.
-_SCHEMAS = "\n#include <torch/library.h>\n\nTORCH_LIBRARY_FRAGMENT(aten, m) {{\n{}}}\n"
+#: The user's frame of RegisterSchema.cpp opens the namespace `aten`, which only the wheel may do. The second slot has
+#: the operators of other namespaces, which bring their own blocks.
+_SCHEMAS_FRAME = OwnFrame("""
+#include <torch/library.h>
 
-
-class Overlay:
-    def __init__(self, origins: Origins, difference: Difference, folder: Path) -> None:
-        self.origins, self.difference, self.folder = origins, difference, folder
-
-    def operators(self, with_kernels: bool) -> Iterator[Path]:
-        """The schemas and entry points of the new operators, and optionally their generated kernels."""
-        added = self.difference.added
-        if not added:
-            return
-        labels = {label for labels in added.values() for label in labels}
-        shares = self._shares("Operators.cpp", added)
-        kernels = self._shares(GENERATED_KERNELS, added) if with_kernels else []
-        schemas = _slots(self._shares("RegisterSchema.cpp", added), labels.__contains__)
-        lines = [*sorted(set(schemas.get(b"tag_sets", ()))), *schemas.get(b"schemas", ())]
-        text = (
-            _filled(kernels)
-            + _filled(shares)
-            + _SCHEMAS.format("".join(f"  {line.decode()}" for line in lines if line))
-        )
-        text += b"".join(schemas.get(b"schema_registrations", ())).decode()  # Those outside the namespace `aten`.
-        yield self._write("NewOperators.cpp", text, shares + kernels)
-
-    def registrations(self) -> Iterator[Path]:
-        """For each key, the registrations that differ."""
-        by_key: dict[str, dict[str, set[str]]] = {}
-        for family, changed in self.difference.changed.items():
-            for key, label in changed:
-                by_key.setdefault(key, {}).setdefault(family, set()).add(label)
-        forms = {output.form.key: output.form.name for output in self.origins.index.plan}
-        for key, families in sorted(by_key.items()):
-            shares = self._shares(forms[key], families)
-            labels = {label for labels in families.values() for label in labels}
-            yield self._write(f"Register{key}.cpp", _filled(shares, labels.__contains__), shares)
-
-    def _shares(self, form: str, families: Collection[str]) -> list[Share]:
-        outputs = [output for output in self.origins.index.plan if output.form.name == form]
-        shares = [Share(output, record) for output in outputs for record in output.records]
-        wanted = [share for share in shares if self.origins.family_name(share) in families]
-        return self.origins.loaded(sorted(wanted, key=self.origins.family_name))
-
-    def _write(self, name: str, text: str, shares: list[Share]) -> Path:
-        write_if_changed(self.folder / name, text)
-        self.origins.extracts[self.folder / name] = shares
-        return self.folder / name
+TORCH_LIBRARY_FRAGMENT(aten, m) {
+  ${aten_schema_registrations}
+}
+${schema_registrations}
+""")
 
 
-def _slots(shares: list[Share], keeps: Callable[[str], bool]) -> Slots:
-    """Without the lines that register an operator that is not kept."""
-    slots: Slots = {}
-    for output, record in shares:
-        piece = record.piece(output.path)
-        for slot, text in zip(piece[::2], piece[1::2], strict=False):
-            lines = text.decode().splitlines(keepends=True)
-            kept = [line for line in lines if all(map(keeps, REGISTERED.findall(line)))]
-            slots.setdefault(slot, []).append("".join(kept).encode())
-    return slots
+def write_new_operators(code: GeneratedCode, difference: WheelDifference, *, with_kernels: bool) -> Path:
+    """Writes the source with the schemas and the `_ops` structs of the new operators, of which there must be some.
+
+    `with_kernels` adds their generated kernels, for a library that does not hold the whole file of those.
+    """
+    families = difference.added
+    forms = [GENERATED_KERNELS_FORM, _OPERATORS_FORM] if with_kernels else [_OPERATORS_FORM]
+    sections = []
+    for form in forms:
+        section = code.section_of_families(_sources_of_form(code, form), families)
+        if section.fragments_by_unit:
+            sections.append(section)
+
+    schema_sources = _sources_of_form(code, _SCHEMAS_FORM)
+    frame = Frame(schema_sources[0].form._replace(frame=_SCHEMAS_FRAME), FrameText, Problems())
+    schemas = code.section_of_families(schema_sources, families)._replace(frame=frame)
+    new_labels = {label for labels in families.values() for label in labels}
+    sections.append(_registering_only(new_labels, schemas))
+    return _write("NewOperators.cpp", sections, code)
 
 
-def _filled(shares: list[Share], keeps: Callable[[str], bool] = bool) -> str:
-    return shares[0].output.frame.fill(_slots(shares, keeps)).decode() if shares else ""
+def write_changed_registrations(code: GeneratedCode, difference: WheelDifference) -> dict[str, Path]:
+    """Writes a source for each dispatch key with the registrations that differ from the wheel's, and returns them."""
+    families: dict[str, set[str]] = {}
+    labels: dict[str, set[str]] = {}
+    for family, registrations in difference.changed.items():
+        for key, label in registrations:
+            families.setdefault(key, set()).add(family)
+            labels.setdefault(key, set()).add(label)
+    sources = {}
+    for key in sorted(families):
+        shards = [output for output in code.sources if output.form.key == key]
+        section = _registering_only(labels[key], code.section_of_families(shards, families[key]))
+        sources[key] = _write(f"Register{key}.cpp", [section], code)
+    return sources
+
+
+def _sources_of_form(code: GeneratedCode, form: str) -> list[PlannedOutput]:
+    return [output for output in code.sources if output.form.name == form]
+
+
+def _registering_only(labels: Collection[str], section: Section) -> Section:
+    """Returns the section without the `m.def` and `m.impl` lines of any other operators."""
+
+    def is_kept(fragment: Fragment) -> bool:
+        fact = fragment.fact
+        return fact is None or fact.role not in (Role.SCHEMA, Role.REGISTRATION) or fact.label in labels
+
+    kept = {unit: list(filter(is_kept, fragments)) for unit, fragments in section.fragments_by_unit.items()}
+    return section._replace(fragments_by_unit=kept)
+
+
+def _write(name: str, sections: list[Section], code: GeneratedCode) -> Path:
+    path = build_folder_of(code.out) / "overlay" / name
+    write_if_changed(path, b"".join(section.content() for section in sections))
+    code.extracts[path] = sections
+    return path

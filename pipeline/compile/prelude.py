@@ -1,75 +1,51 @@
-"""A prelude: the includes that nearly every source begins with, which are precompiled.
+"""Decides which sources can take a prelude.
 
-ccache never sees the precompiled header, whose bytes differ from build to build. It sees a checksum of the header's
-inputs instead. So objects can be looked up before the header exists, and a build of hits alone never makes it.
+A prelude is a header with the includes that nearly every source begins with. It is precompiled, and put before the
+source's first line, which saves the source those includes.
 """
 
-from __future__ import annotations
-
-import json
 import re
-from contextlib import suppress
-from pathlib import Path
-
-from xxhash import xxh3_128_hexdigest
-
-from .layout import Layout, write_if_changed
-from .toolchain import Compiler, ask, digest
+from typing import NamedTuple
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w+)[ \t]*(\S*)", re.MULTILINE)
-_HARMLESS = ("TORCH_ASSERT_ONLY_METHOD_OPERATORS",)  # It only makes some includes an error.
-_UMBRELLAS = ("ATen/ATen.h", "torch/all.h", "torch/extension.h", "torch/torch.h", "torch/types.h")
-_APART = ("torch/csrc/stable/", "torch/headeronly/", "Python.h")
+#: This macro only makes some includes an error, so the prelude need not see it.
+_HARMLESS_MACROS = ("TORCH_ASSERT_ONLY_METHOD_OPERATORS",)
+#: Each of these headers declares all of ATen's operators.
+_UMBRELLA_HEADERS = ("ATen/ATen.h", "torch/all.h", "torch/extension.h", "torch/torch.h", "torch/types.h")
+#: A source that includes a header with one of these prefixes must not have ATen's headers put before it.
+_INCOMPATIBLE_HEADERS = ("torch/csrc/stable/", "torch/headeronly/", "Python.h")
 
 
-def _directives(source: str) -> list[tuple[str, str]]:
-    return _DIRECTIVE.findall(_COMMENT.sub("", source))
+class _Directive(NamedTuple):
+    """A preprocessor line, such as `#include <vector>` or `#define NDEBUG`."""
+
+    keyword: str
+    #: The first word after the keyword. A header's name has its quotes or angle brackets.
+    operand: str
 
 
-def suits(source: str) -> bool:
-    """Whether `source` means the same after the prelude: no macro of its own may be meant for a header."""
-    directives = _directives(source)
-    includes = [n for n, (kind, _) in enumerate(directives) if kind == "include"]
-    if not includes or any(directives[n][1][1:].startswith(_APART) for n in includes):
-        return False
-    return not any(
-        kind in ("define", "undef", "pragma") and name not in _HARMLESS for kind, name in directives[: includes[-1]]
-    )
+def _directives(source_text: str) -> list[_Directive]:
+    code = _COMMENT.sub("", source_text)
+    return [_Directive(keyword, operand) for keyword, operand in _DIRECTIVE.findall(code)]
 
 
-def includes_all_operators(source: str) -> bool:
-    return any(kind == "include" and name[1:-1] in _UMBRELLAS for kind, name in _directives(source))
+def can_take_prelude(source_text: str) -> bool:
+    """Returns whether the source includes some header, and means the same with a prelude before it."""
+    has_include = False
+    has_changed_preprocessor = False
+    for keyword, operand in _directives(source_text):
+        if keyword in ("define", "undef", "pragma") and operand not in _HARMLESS_MACROS:
+            has_changed_preprocessor = True
+        elif keyword == "include":
+            # An earlier macro or pragma may be meant for this header, which the prelude would include before it.
+            if has_changed_preprocessor or operand[1:].startswith(_INCOMPATIBLE_HEADERS):
+                return False
+            has_include = True
+    return has_include
 
 
-def checksum(name: str, layout: Layout, compiler: Compiler, context: str) -> str | None:
-    """A digest of the prelude's files and macros, or None if it does not preprocess.
-
-    Which files it includes is remembered, and is still true while none of them has changed.
-    """
-    flags = layout.flags()
-    memo = (layout.folder / name).with_suffix(".json")
-    context = digest(context, *flags)
-    with suppress(OSError, ValueError, TypeError):
-        files, macros, seal = json.loads(memo.read_bytes())
-        found = _checksum(layout.folder, files, macros)
-        if seal == digest(context, found):
-            return found
-    answer = ask([*compiler.command, *flags, "-E", "-dM", "-MD", "-MF", "-", "-xc++", name], cwd=layout.folder)
-    if answer.returncode:
-        return None
-    lines = answer.stdout.splitlines()
-    macros = digest(*sorted(line for line in lines if line.startswith("#define")))
-    rule = " ".join(line.removesuffix("\\") for line in lines if not line.startswith("#define"))
-    files = [re.sub(r"\\(?=[ #])|\$(?=\$)", "", word) for word in re.findall(r"(?:\\ |\S)+", rule)[1:]]
-    found = _checksum(layout.folder, files, macros)
-    write_if_changed(memo, json.dumps([files, macros, digest(context, found)]))
-    return found
-
-
-def _checksum(folder: Path, files: list[str], macros: str) -> str:
-    digests = [macros]
-    for name in files:
-        with open(name if name.startswith("/") else f"{folder}/{name}", "rb", buffering=0) as file:
-            digests.append(xxh3_128_hexdigest(file.read()))
-    return digest(*digests)
+def includes_all_operators(source_text: str) -> bool:
+    """Returns whether the source itself includes a header that declares all of ATen's operators."""
+    headers = [operand[1:-1] for keyword, operand in _directives(source_text) if keyword == "include"]
+    return any(header in _UMBRELLA_HEADERS for header in headers)

@@ -1,122 +1,135 @@
-"""The compile step, for the command, the doit task, `watch` and `explain`."""
+"""The compile step, for the command, the doit tasks, `watch` and `explain`. Nothing here prints.
 
-from __future__ import annotations
+spec.py checks what is asked for, sources.py makes a job of it, builder.py makes the objects, and linking.py links them.
+"""
 
-import os
-import sys
-import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
-from ..base.diagnostics import Diagnostic, Failure, Place, fail
-from ..build.run import Build, Summary
+from ..base.diagnostics import Failure, Place, fail
+from ..build.run import Run
 from ..build.settings import RECORDS_SHARE
-from ..cli.report import conclude, counted, summary_facts, summary_line
-from ..store import manifest
-from . import library, objects, undefined
-from .choice import Choice
-from .engine import CompilerErrors, Engine, locked
-from .plan import Report, build_folder
-from .toolchain import Compiler, find_compiler, find_torch
+from ..system.lock import FileLock
+from . import library, object_cache
+from .build_folder import lock_build_folder
+from .builder import CompilerErrors, ObjectBuilder
+from .compiler_errors import explain_compiler_error
+from .job import TranslationUnit, build_folder_of
+from .linking import link_library
+from .report import CompileReport
+from .sources import prepare_sources
+from .spec import LibrarySpec, library_spec
+from .toolchain import find_compiler, find_torch
 
-# See templates/compile/left_to_stock.h.
-_WRAP = "-Wl,--wrap=_ZNR5torch7Library5_implEPKcONS_11CppFunctionENS_17_RegisterOrVerifyE"
-_LEFT_TO_STOCK = 'extern "C" const char opforge_left_to_stock[] = " {} ";\n'
+
+class OutdatedSources(NamedTuple):
+    """What `compile` builds in an output folder, and what of that is behind. The paths are absolute."""
+
+    #: Every source of the job with its dispatch key, which is None for the user's sources and for shared files.
+    sources: dict[Path, str | None]
+    #: Those of them that would be compiled or taken from the cache, even if no output were written first.
+    outdated: list[Path]
 
 
-def compile_library(build: Build, generated: Summary | None = None) -> Report:
-    """Builds the library, and prints the report: after that of generating, if that is not printed yet."""
-    report = build_library(build)
-    sys.stderr.write(report.output)
-    out = Path(build.settings.out).resolve()
-
-    def shown(paths: list[Path]) -> list[str]:
-        return [str(path.relative_to(out)) if path.is_relative_to(out) else os.path.relpath(path) for path in paths]
-
-    seconds = time.perf_counter() - build.started
-    header = f", precompiled header {'restored' if report.precompiled_header == 'cached' else 'built'}"
-    lines = [
-        *([summary_line(generated)] if generated else ()),
-        *(f"compiled {name}" for name in shown(report.compiled)),
-        f"{counted(len(report.compiled), 'file')} compiled, {len(report.cached)} from the cache, "
-        f"{len(report.up_to_date)} up to date{header if report.precompiled_header else ''}, {seconds:.2f} s",
-        f"library: {report.library}",
-    ]
-    facts = (summary_facts(generated) if generated else {}) | {
-        "compiled": shown(report.compiled),
-        "cached": shown(report.cached),
-        "up_to_date": shown(report.up_to_date),
-        "precompiled_header": report.precompiled_header,
-        "library": str(report.library),
-        "seconds": seconds,
-    }
-    diagnostics = [*(generated.warnings if generated else ()), *report.diagnostics]
-    conclude("\n".join(lines), diagnostics, build.settings.json, **facts)
+def build_library(run: Run) -> CompileReport:
+    """Builds every object, and links them. Raises Failure, and then leaves the previous library in place."""
+    torch, compiler = find_torch(), find_compiler()
+    with _holding_outputs(run) as lock:
+        spec = library_spec(run, torch)
+        library.check_replaceable(spec.path)
+        report = CompileReport(spec.path, diagnostics=list(spec.notes))
+        builder = ObjectBuilder(prepare_sources(run, spec).job, torch, compiler, lock)
+        with _keeping_notes(report):
+            _build(builder, builder.job.translation_units, spec, report)
+            translation_units = builder.job.translation_units
+            sources = {builder.object_path(each): each.source for each in translation_units}
+            link_library(spec, sources, compiler, torch, report)
+        _trim_cache(run, report)
     return report
+
+
+def compile_objects(run: Run, key: str | None) -> CompileReport:
+    """Builds the objects of one dispatch key, or for None those of the user's sources and of the shared files.
+
+    A key that the library leaves out builds nothing. The notes about the library as a whole are left to
+    `build_library`. Raises Failure.
+    """
+    torch, compiler = find_torch(), find_compiler()
+    with _holding_outputs(run) as lock:
+        spec = library_spec(run, torch)
+        report = CompileReport(spec.path)
+        if key is not None and key not in spec.keys:
+            return report
+        sources = prepare_sources(run, spec)
+        of_key = [each for each in sources.job.translation_units if sources.keys[each.source] == key]
+        if of_key:
+            with _keeping_notes(report):
+                _build(ObjectBuilder(sources.job, torch, compiler, lock), of_key, spec, report)
+            _trim_cache(run, report)
+    return report
+
+
+def outdated_sources(run: Run) -> OutdatedSources | None:
+    """Builds and generates nothing. Returns None if `compile` has never run in this folder, or could not start now."""
+    folder = _build_folder(run)
+    if not (folder / "build.ninja").exists():
+        return None
+    try:
+        torch, compiler = find_torch(), find_compiler()
+        spec = library_spec(run, torch)
+        with lock_build_folder(folder) as lock:
+            sources = prepare_sources(run, spec, keep_copies=True)
+            behind = ObjectBuilder(sources.job, torch, compiler, lock).outdated()
+    except (Failure, OSError):
+        # There may be no compiler, or a source may not be generated yet.
+        return None
+    outdated = {translation_unit.source for translation_unit in behind}.union(sources.outdated_copies)
+    return OutdatedSources(sources.keys, [source for source in sources.keys if source in outdated])
+
+
+def _build_folder(run: Run) -> Path:
+    return build_folder_of(Path(run.settings.out).resolve())
 
 
 @contextmanager
-def _holding(build: Build) -> Iterator[int]:
-    """Keeps other runs out of the output folder, with the outputs as this build's inputs give them."""
-    try:
-        build.lock()
-        if manifest.warnings_if_fresh(build.settings, build.inputs.fingerprint) is None:
-            build.emit()
-            build.finish()
-        with locked(build_folder(Path(build.settings.out).resolve())) as lock:
-            yield lock
-    except OSError as error:
-        raise fail(f"cannot compile: {error.strerror}", Place(str(error.filename or build.settings.out))) from None
-    finally:
-        build.close()
+def _holding_outputs(run: Run) -> Iterator[FileLock]:
+    """Keeps other runs out of the output folder, with the outputs as this run's inputs give them.
 
-
-def build_library(build: Build) -> Report:
-    """Prints nothing. Raises Failure, and then leaves the previous library in place."""
-    torch, compiler = find_torch(), find_compiler()
-    choice = Choice(build, torch)
-    report = Report(choice.library, diagnostics=list(choice.notes))
-    with _holding(build) as lock:
-        library.check_replaceable(report.library)
-        engine = Engine(choice.plan(), torch, compiler, lock)
+    It gives the lock of the build folder.
+    """
+    with run.locked():
+        run.generate()
         try:
-            engine.build(report)
-            _link(choice, engine, compiler, report)
-        except CompilerErrors as errors:
-            explained = (choice.origins.explain(source, printed) for source, printed in errors.outputs.items())
-            raise Failure(*report.diagnostics, *explained) from None
-        except Failure as failure:
-            raise Failure(*report.diagnostics, *failure.diagnostics) from None
-        if report.compiled:
-            objects.trim(engine.plan.cache, int(build.settings.cache_size * (1 - RECORDS_SHARE)))
-    return report
+            with lock_build_folder(_build_folder(run)) as lock:
+                yield lock
+        except OSError as error:
+            raise fail(f"cannot compile: {error.strerror}", Place(str(error.filename or run.settings.out))) from None
+        finally:
+            # The records that compiling has read count as used, and those that the cache had lost are stored again.
+            run.stages.records.save()
 
 
-def _link(choice: Choice, engine: Engine, compiler: Compiler, report: Report) -> None:
-    sources = {engine.object_of(unit): unit.source for unit in engine.plan.units}
-    inputs, difference = [*map(str, sorted(sources)), *choice.prebuilt], choice.difference
-    if not inputs:
-        raise fail("there is nothing to compile", fix="add an operator, or give --sources")
-    misfits = {(key, label) for key in choice.keys for label in (difference.misfits if difference else ())}
+@contextmanager
+def _keeping_notes(report: CompileReport) -> Iterator[None]:
+    """Puts the report's notes and warnings before the errors of a failure, which they may explain."""
+    try:
+        yield
+    except Failure as failure:
+        raise Failure(*report.diagnostics, *failure.diagnostics) from None
 
-    def attempt(verdict: undefined.Verdict) -> library.Outcome:
-        if difference is None:
-            return library.link(compiler, choice.torch, inputs, report.library)
-        stand_ins = [f"-Wl,--defsym={symbol}=opforge_not_exported" for symbol in verdict.hidden]
-        listed = " ".join(f"{key}:{label}" for key, label in sorted(verdict.left_to_stock | misfits))
-        extra = [_WRAP, *stand_ins, "-xc++", "-", "-xnone"]
-        return library.link(compiler, choice.torch, inputs + extra, report.library, _LEFT_TO_STOCK.format(listed))
 
-    outcome = attempt(undefined.Verdict())
-    if outcome.undefined:
-        verdict = undefined.judge(outcome.undefined, sources, choice.origins, difference)
-        if verdict.errors:
-            raise Failure(*verdict.errors)
-        outcome = attempt(verdict)
-        operators = ", ".join(sorted(f"{label} ({key})" for key, label in verdict.left_to_stock))
-        hidden = ", ".join(sorted(set(verdict.hidden.values())))
-        report.note(f"the wheel does not export {hidden}, so the stock kernel stays for {operators}")
-    if not outcome.linked:
-        raise Failure(Diagnostic(f"the library did not link\n{library.demangled(outcome.output).rstrip()}"))
-    report.output += outcome.output
+def _build(
+    builder: ObjectBuilder, translation_units: Collection[TranslationUnit], spec: LibrarySpec, report: CompileReport
+) -> None:
+    try:
+        builder.build(report, only=translation_units)
+    except CompilerErrors as errors:
+        explained = [explain_compiler_error(source, printed, spec.code) for source, printed in errors.printed.items()]
+        raise Failure(*explained) from None
+
+
+def _trim_cache(run: Run, report: CompileReport) -> None:
+    if report.compiled:
+        object_cache.trim(Path(run.settings.cache).absolute(), int(run.settings.cache_size * (1 - RECORDS_SHARE)))

@@ -1,7 +1,5 @@
 """Finds the installed torch, the compiler, the linker and ninja, and says what to install when one is missing."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex
@@ -9,47 +7,58 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from xxhash import xxh3_128_hexdigest
-
+from ..base import digest
 from ..base.diagnostics import Diagnostic, UsageError, fail
+from ..base.digest import Digest
+from ..system.packages import installed_package
 
-_INSTALL = "install g++ or clang++ (on Debian or Ubuntu: apt install g++), or name a compiler in CXX"
+_DEFAULT_COMPILERS = ("g++", "clang++", "c++")
+_INSTALL_A_COMPILER = "install g++ or clang++ (on Debian or Ubuntu: apt install g++), or name a compiler in CXX"
+#: These lines of `c++ -v` give the target and the version. The others hold paths, which differ between machines.
+_VERSION_LINE = re.compile(r"^(?:Target: |.*\b(?:gcc|clang) version ).*", re.MULTILINE)
 
 
 class Torch(NamedTuple):
+    """An installed torch, as a folder of headers and libraries."""
+
     root: Path
 
     @property
-    def includes(self) -> list[Path]:
+    def include_folders(self) -> list[Path]:
+        """The folders for the compiler's include path. The first one contains the others."""
         return [self.root / "include", self.root / "include/torch/csrc/api/include"]
 
     @property
     def release(self) -> str:
-        found = re.search(r"__version__ = ['\"](\d+\.\d+)", (self.root / "version.py").read_text("utf-8"))
-        return found[1] if found else "unknown"
+        """The major and minor version, such as "2.13"."""
+        match = re.search(r"__version__ = ['\"](\d+\.\d+)", (self.root / "version.py").read_text("utf-8"))
+        return match[1] if match else "unknown"
 
     def has_library(self, name: str) -> bool:
         return (self.root / "lib" / f"lib{name}.so").exists()
 
 
 class Compiler(NamedTuple):
+    """An installed g++ or clang++."""
+
+    #: The program's absolute path, and the arguments that CXX gives it.
     command: tuple[str, ...]
     is_clang: bool
-    #: Equal for equal compilers, wherever and whenever they were installed.
-    identity: str
+    #: This digest is equal for equal compilers, wherever and whenever they were installed.
+    identity: Digest
 
 
 def find_torch() -> Torch:
-    """Importing torch would take longer than most builds."""
-    spec = find_spec("torch")
-    if spec is None or spec.origin is None:
+    """Finds torch without importing it, which would take longer than most builds."""
+    folder = installed_package("torch")
+    if folder is None:
         raise fail("compiling needs torch, which is not installed", fix="install it: pip install torch")
-    torch = Torch(Path(spec.origin).parent)
-    if not (torch.has_library("torch_cpu") and (torch.includes[0] / "torch/library.h").exists()):
+    torch = Torch(Path(folder))
+    has_headers = (torch.include_folders[0] / "torch/library.h").exists()
+    if not has_headers or not torch.has_library("torch_cpu"):
         raise fail(
             f"the torch in {torch.root} has no C++ headers, or no libtorch_cpu.so",
             fix="install a Linux wheel: pip install torch",
@@ -57,22 +66,84 @@ def find_torch() -> Torch:
     return torch
 
 
-def split(text: str, what: str) -> list[str]:
+def find_compiler() -> Compiler:
+    """Returns the compiler that CXX names, or else the first of the usual ones that is installed."""
+    words = flags_from_environment("CXX")
+    if words and Path(words[0]).name == "ccache":
+        del words[0]  # We run ccache ourselves, on our own cache.
+    program = _find_named_compiler(words[0]) if words else _find_default_compiler()
+    arguments = words[1:]
+    command = (os.path.abspath(program), *arguments)
+    try:
+        result = run_tool([*command, "-v"])
+    except OSError as error:
+        raise fail(f"cannot run the compiler {program}: {error.strerror}", fix=_INSTALL_A_COMPILER) from None
+    version_lines = _VERSION_LINE.findall(result.stderr)
+    if result.returncode != 0 or not version_lines:
+        raise fail(f"'{shlex.join(command)}' is neither g++ nor clang++", fix=_INSTALL_A_COMPILER)
+    identity = digest_of_words(*version_lines, *arguments, digest.of_bytes(Path(program).read_bytes()))
+    return Compiler(command, is_clang="clang version" in result.stderr, identity=identity)
+
+
+def _find_named_compiler(name: str) -> str:
+    program = shutil.which(name)
+    if program is None:
+        raise fail(f"CXX names '{name}', which was not found", fix=_INSTALL_A_COMPILER)
+    return program
+
+
+def _find_default_compiler() -> str:
+    for name in _DEFAULT_COMPILERS:
+        program = shutil.which(name)
+        if program is not None:
+            return program
+    raise fail("no C++ compiler found", fix=_INSTALL_A_COMPILER)
+
+
+def fast_linker_flags(compiler: Compiler, user_flags: Sequence[str]) -> list[str]:
+    """Returns the flag that selects lld or gold, unless neither is installed or the user's flags decide the linker.
+
+    GNU ld needs three times as long as gold to read libtorch_cpu's symbols.
+    """
+    if any(flag.startswith(("-fuse-ld", "--ld-path", "-flto")) for flag in (*compiler.command, *user_flags)):
+        return []
+    for linker in ("lld", "gold"):
+        if shutil.which(f"ld.{linker}"):
+            return [f"-fuse-ld={linker}"]
+    return []
+
+
+def find_ninja() -> str:
+    """Returns the ninja of the Python package `ninja`, or else the one on PATH."""
+    if installed_package("ninja") is not None:
+        import ninja
+
+        program = shutil.which("ninja", path=os.pathsep.join([ninja.BIN_DIR, os.path.dirname(sys.executable)]))
+        if program is not None:
+            return program
+    program = shutil.which("ninja")
+    if program is None:
+        raise fail("ninja was not found", fix="install it: pip install ninja")
+    return os.path.abspath(program)
+
+
+def split_words(text: str, description: str) -> list[str]:
+    """Splits `text` as a shell would. `description` names the text in the error for an unclosed quote."""
     try:
         return shlex.split(text)
     except ValueError as error:
-        raise UsageError(Diagnostic(f"cannot split {what} into words: {str(error).lower()}")) from None
+        raise UsageError(Diagnostic(f"cannot split {description} into words: {str(error).lower()}")) from None
 
 
-def flags_in(variable: str) -> list[str]:
-    return split(os.environ.get(variable, ""), variable)
+def flags_from_environment(variable: str) -> list[str]:
+    return split_words(os.environ.get(variable, ""), variable)
 
 
-def ask(command: Sequence[str | Path], feed: str = "", cwd: Path | None = None) -> subprocess.CompletedProcess[str]:
-    """Runs a tool whose output we read, and so in English."""
+def run_tool(command: Sequence[str], *, stdin: str = "", cwd: Path | None = None) -> subprocess.CompletedProcess[str]:
+    """Runs a program and captures its output. The locale is C, as we read that output and expect English."""
     return subprocess.run(
         command,
-        input=feed,
+        input=stdin,
         cwd=cwd,
         env={**os.environ, "LC_ALL": "C"},
         capture_output=True,
@@ -81,43 +152,6 @@ def ask(command: Sequence[str | Path], feed: str = "", cwd: Path | None = None) 
     )
 
 
-def find_compiler() -> Compiler:
-    words = flags_in("CXX")
-    if words and Path(words[0]).name == "ccache":
-        del words[0]  # We run ccache ourselves, on our own cache.
-    program = next(filter(None, map(shutil.which, words[:1] or ["g++", "clang++", "c++"])), None)
-    if program is None:
-        raise fail(f"CXX names '{words[0]}', which was not found" if words else "no C++ compiler found", fix=_INSTALL)
-    command = (os.path.abspath(program), *words[1:])
-    try:
-        answer = ask([*command, "-v"])
-    except OSError as error:
-        raise fail(f"cannot run the compiler {program}: {error.strerror}", fix=_INSTALL) from None
-    facts = re.findall(r"^(?:Target: |.*\b(?:gcc|clang) version ).*", answer.stderr, re.MULTILINE)
-    if answer.returncode or not facts:
-        raise fail(f"'{shlex.join(command)}' is neither g++ nor clang++", fix=_INSTALL)
-    facts += [*words[1:], xxh3_128_hexdigest(Path(program).read_bytes())]
-    return Compiler(command, "clang version" in answer.stderr, digest(*facts))
-
-
-def linker_flags(compiler: Compiler, chosen: Sequence[str]) -> list[str]:
-    """GNU ld needs three times as long as gold to read libtorch_cpu's symbols."""
-    if any(flag.startswith(("-fuse-ld", "--ld-path", "-flto")) for flag in (*compiler.command, *chosen)):
-        return []
-    return [f"-fuse-ld={name}" for name in ("lld", "gold") if shutil.which(f"ld.{name}")][:1]
-
-
-def find_ninja() -> str:
-    if find_spec("ninja"):
-        import ninja
-
-        packaged = shutil.which("ninja", path=os.pathsep.join([ninja.BIN_DIR, os.path.dirname(sys.executable)]))
-        if packaged:
-            return packaged
-    if found := shutil.which("ninja"):
-        return os.path.abspath(found)
-    raise fail("ninja was not found", fix="install it: pip install ninja")
-
-
-def digest(*words: str) -> str:
-    return xxh3_128_hexdigest(os.fsencode("\0".join(words)))
+def digest_of_words(*words: str) -> Digest:
+    """Returns the digest of arguments, paths or other digests, as the bytes that the operating system would get."""
+    return digest.of_bytes(os.fsencode("\0".join(words)))

@@ -1,123 +1,137 @@
 """Symbols that the linker did not find: the user's kernels that are still to write, and the wheel's that it hides."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from pathlib import Path
-from typing import NamedTuple
 
-from ..base.diagnostics import Diagnostic, Place, Problems
-from ..cpp.signatures import meta_signature
-from ..model.operator import Family, Operator
-from ..products.api.kernels import declarations, meta_name
-from ..products.backend.kernels import to_write
-from ..targets.backend import BackendTarget
-from ..targets.tables import TableTarget
+from ..base.diagnostics import Diagnostic
+from ..cpp.signatures import Signature
+from ..targets.user_functions import UserFunction
 from . import library
-from .origins import Origins, Share
-from .wheel import REGISTERED, Difference, Registration
+from .generated import GeneratedCode, Section, registered_labels
+from .wheel import RegistrationName, WheelDifference
 
-#: Enough of the demangler's spellings to tell overloads apart.
+#: Enough of the demangler's spellings, each with ours, to tell overloads apart.
 _SPELLINGS = {"c10::ArrayRef<long>": "IntArrayRef", "c10::ArrayRef<at::Tensor>": "TensorList", "long": "int64_t"}
-
-
-class Wanted(NamedTuple):
-    """A function that generated code calls, and that somebody must write."""
-
-    symbol: str
-    returns: str
-    parameters: str
-    place: Place
-    what: str
-    #: The operators whose wrappers call it.
-    callers: list[Operator]
+#: These words are in most types, or are spelt on one side only.
+_UNINFORMATIVE_WORDS = ("const", "at", "c10", "std")
 
 
 @dataclass
-class Verdict:
+class UndefinedSymbols:
+    """The undefined symbols of a link, divided into mistakes and what a second link can do without."""
+
     errors: list[Diagnostic] = field(default_factory=list)
-    #: The wheel's own functions: mangled names, and plain ones.
+    #: The functions that the wheel has and does not export: the C++ name of each, by its mangled name.
     hidden: dict[str, str] = field(default_factory=dict)
-    left_to_stock: set[Registration] = field(default_factory=set)
+    #: The registrations that need a hidden function. The wheel's own stay in their place.
+    left_to_stock: set[RegistrationName] = field(default_factory=set)
 
 
-def judge(symbols: list[str], sources: Mapping[Path, Path], origins: Origins, difference: Difference | None) -> Verdict:
-    """`sources` gives each object's source. Without a `difference`, no kernel is the wheel's."""
-    verdict, users = Verdict(), library.users(symbols, list(sources))
-    for symbol, plain in zip(symbols, library.demangled("\n".join(symbols)).split("\n"), strict=False):
-        name = re.sub(r"\[abi:\w+\]", "", plain.partition("(")[0])
-        word = re.compile(rf"\b{re.escape(re.sub(r'::(impl|meta)$', '', name).rpartition('::')[2])}\b")
-        by_source = {sources[path]: origins.shares(sources[path]) for path in users[symbol]}
-        needs: set[Registration] = set()
-        wanted: list[Wanted] = []
-        edited = False
-        for share in [share for shares in by_source.values() for share in shares if word.search(share.text)]:
-            found = _closest([w for w in _wanted(share, origins) if w.symbol == name], plain)
-            labels = [o.label for w in found for o in w.callers] or REGISTERED.findall(share.text)
-            own = {(share.output.form.key, label) for label in labels}
-            edited |= difference is None or not own.isdisjoint(difference.changed.get(origins.family_name(share), ()))
-            wanted, needs = wanted + found, needs | own
-        if difference and needs and not (wanted and edited) and all(by_source.values()):
-            verdict.hidden[symbol] = name
-            verdict.left_to_stock |= needs
-        elif wanted and edited:
-            verdict.errors.append(_to_write(_closest(wanted, plain)[0]))
+@dataclass
+class _Uses:
+    """What the generated code has to do with one symbol."""
+
+    #: The kernels and meta functions that the symbol may stand for.
+    functions: list[UserFunction] = field(default_factory=list)
+    #: The registrations that cannot run without it.
+    registrations: set[RegistrationName] = field(default_factory=set)
+
+
+def classify_undefined(
+    symbols: list[str], sources: Mapping[Path, Path], code: GeneratedCode, difference: WheelDifference | None
+) -> UndefinedSymbols:
+    """`symbols` are mangled, and `sources` has the source of each object. Without a wheel to differ from, no kernel is
+    the wheel's.
+    """
+    undefined = UndefinedSymbols()
+    objects = library.objects_by_symbol(symbols, list(sources))
+    changed = set() if difference is None else set().union(*difference.changed.values())
+    for symbol, demangled in zip(symbols, library.demangle("\n".join(symbols)).split("\n"), strict=False):
+        referrers = [sources[path] for path in objects[symbol]]
+        sections = [code.sections_of_file(source) for source in referrers]
+        uses = _find_uses(demangled, [section for of_source in sections for section in of_source], code)
+        is_users_kernel = difference is None or not uses.registrations.isdisjoint(changed)
+        # A source without sections is the user's, and its calls cannot be left out as a registration can.
+        is_only_in_generated_code = all(sections)
+        if uses.functions and is_users_kernel:
+            undefined.errors.append(_unwritten_function_error(_closest_overloads(uses.functions, demangled)[0]))
+        elif difference is not None and uses.registrations and is_only_in_generated_code:
+            undefined.hidden[symbol] = _qualified_name(demangled)
+            undefined.left_to_stock |= uses.registrations
         else:
-            callers = ", ".join(source.name for source in by_source) or "the library"
-            fix = "define it in one of the --sources, or name its library in LDFLAGS; torch does not export it"
-            verdict.errors.append(Diagnostic(f"{callers} needs '{plain}', which is not defined", fix=fix))
-    return verdict
+            undefined.errors.append(_unknown_symbol_error(demangled, referrers))
+    return undefined
 
 
-def _to_write(wanted: Wanted) -> Diagnostic:
-    head = f"{wanted.returns} {wanted.symbol}({wanted.parameters})".lstrip()
-    return Diagnostic(f"{wanted.what} is not defined", wanted.place, f"write it in one of the --sources: {head}")
+def _qualified_name(demangled: str) -> str:
+    """Returns a symbol's name without its parameters and ABI tags."""
+    name, _, _ = demangled.partition("(")
+    return re.sub(r"\[abi:\w+\]", "", name)
 
 
-def _closest(overloads: list[Wanted], plain: str) -> list[Wanted]:
-    for spelt, ours in _SPELLINGS.items():
-        plain = plain.replace(spelt, ours)
+def _find_uses(demangled: str, sections: Iterable[Section], code: GeneratedCode) -> _Uses:
+    name = _qualified_name(demangled)
+    # Generated code names a structured kernel by its struct.
+    _, _, identifier = name.removesuffix("::impl").removesuffix("::meta").rpartition("::")
+    # The symbol may be anything that a fragment refers to, such as a vtable or a dispatch stub, and no fact lists all
+    # of those. So the families that use it are found by its identifier, as one would with grep.
+    whole_word = re.compile(rf"\b{re.escape(identifier)}\b")
+    uses = _Uses()
+    for section in sections:
+        if section.key is None:
+            continue
+        for unit, fragments in section.fragments_by_unit.items():
+            if not any(identifier in fragment.text and whole_word.search(fragment.text) for fragment in fragments):
+                continue
+            overloads = [
+                function
+                for function in code.user_functions(unit)
+                if function.symbol == name and function.key in (section.key, None)
+            ]
+            functions = _closest_overloads(overloads, demangled)
+            if functions:
+                labels = [caller.label for function in functions for caller in function.callers]
+            else:
+                labels = registered_labels(fragments)
+            uses.functions += functions
+            uses.registrations.update(RegistrationName(section.key, label) for label in labels)
+    return uses
 
-    def words(parameters: str) -> list[str]:
-        return [word for word in re.findall(r"\w+|,", parameters) if word not in ("const", "at", "c10", "std")]
 
-    def likeness(wanted: Wanted) -> float:
-        types = re.sub(r"\w+(?=, |$)", "", wanted.parameters)
-        return SequenceMatcher(None, words(types), words(plain.partition("(")[2]), autojunk=False).ratio()
-
-    best = max(map(likeness, overloads), default=0)
-    return [wanted for wanted in overloads if likeness(wanted) == best]
-
-
-def _wanted(share: Share, origins: Origins) -> Iterator[Wanted]:
-    source = origins.index.sources[share.record.key]
-    target = source.target
-    if isinstance(target, BackendTarget):
-        for name, signature, one in to_write(target.serve(source, Problems()).served, target.rules.profile):
-            symbol = f"{one.kernel.namespace}::{name.partition('::')[2]}"
-            what = f"the {one.key} kernel '{name}' of '{one.operator.label}'"
-            yield Wanted(symbol, signature.returns, signature.defined, one.kernel.place, what, [one.operator])
-    elif isinstance(target, TableTarget) and (family := origins.family(share)):
-        yield from _of_tables(family, share.output.form.key, target)
+def _closest_overloads(overloads: list[UserFunction], demangled: str) -> list[UserFunction]:
+    """Returns those whose parameters are most like the symbol's, which the demangler spells without our aliases."""
+    _, _, parameters = demangled.partition("(")
+    for theirs, ours in _SPELLINGS.items():
+        parameters = parameters.replace(theirs, ours)
+    likenesses = [_likeness(function.signature, parameters) for function in overloads]
+    best = max(likenesses, default=0)
+    return [function for function, likeness in zip(overloads, likenesses, strict=True) if likeness == best]
 
 
-def _of_tables(family: Family, key: str, target: TableTarget) -> Iterator[Wanted]:
-    for found in declarations(family, family.indices[key], target.context) if key in family.indices else ():
-        what = f"the {key} kernel '{found.kernel.name}' of '{found.operator.label}'"
-        callers = found.group.operators if found.group else [found.operator]
-        returns = "void" if found.group else found.signature.returns
-        yield Wanted(found.symbol, returns, found.signature.defined, found.kernel.place, what, callers)
-    for group in family.groups:
-        if group.structured:
-            struct = f"at::meta::{meta_name(group)}"
-            yield Wanted(
-                f"{struct}::meta",
-                f"{struct}::meta_return_ty" if group.out.precomputed else "void",
-                meta_signature(group, target.context.profile).defined,
-                group.out.place_of("structured"),
-                f"the meta function of '{group.functional.label}'",
-                group.operators,
-            )
+def _likeness(signature: Signature, parameter_types: str) -> float:
+    return SequenceMatcher(None, _words(signature.types), _words(parameter_types), autojunk=False).ratio()
+
+
+def _words(types: str) -> list[str]:
+    return [word for word in re.findall(r"\w+|,", types) if word not in _UNINFORMATIVE_WORDS]
+
+
+def _unwritten_function_error(function: UserFunction) -> Diagnostic:
+    label = function.operator.label
+    if function.kernel is None:
+        what = f"the meta function of '{label}'"
+    else:
+        # A backend's kernel is named with its class, and that of a `dispatch:` table as the table has it.
+        name = function.kernel.name if function.name == function.symbol else function.name
+        what = f"the {function.key} kernel '{name}' of '{label}'"
+    fix = f"write it in one of the --sources: {function.signature.head(function.symbol)}"
+    return Diagnostic(f"{what} is not defined", function.place, fix)
+
+
+def _unknown_symbol_error(demangled: str, referrers: list[Path]) -> Diagnostic:
+    who = ", ".join(source.name for source in referrers) if referrers else "the library"
+    fix = "define it in one of the --sources, or name its library in LDFLAGS; torch does not export it"
+    return Diagnostic(f"{who} needs '{demangled}', which is not defined", fix=fix)

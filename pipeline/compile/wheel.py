@@ -1,115 +1,162 @@
-"""How the user's ATen differs from the installed wheel's."""
-
-from __future__ import annotations
+"""How the user's ATen differs from that of the installed wheel, into whose process the library is loaded."""
 
 import os
-import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ..base.diagnostics import Diagnostic, Place, Problems
 from ..base.forms import Fragment
 from ..build import release
-from ..build.inputs import read_file
-from ..build.run import Build
-from ..model.operator import BackendIndex, Family, Operator
-from ..products import backend_select
+from ..model.operator import Operator
+from ..model.registration import IndexedFamily
+from ..products.backend_select import BACKEND_SELECT
 from ..products.context import Context
-from ..products.functionalize import aten
-from ..products.register.wrappers import wrappers
-from ..syntax.entries import EntryFile
-from ..targets.tables import TableTarget
-from ..targets.target import FamilySource, by_family
+from ..products.functionalize.aten import FUNCTIONALIZATION
+from ..products.register.routes import wrapper_of
+from ..syntax.entries import Entry, EntryFile
+from ..syntax.input_file import InputFile
+from ..system.files import read_file
+from ..targets.families import by_family
+from ..targets.target import AnyTarget
+from .generated import registered_labels
 
-#: A dispatch key and an operator's label.
-Registration = tuple[str, str]
+#: The keys that have no backend index, with the product of each. Their kernels follow from the schema alone.
+_SCHEMA_DRIVEN_KEYS = {"BackendSelect": BACKEND_SELECT, "Functionalize": FUNCTIONALIZATION}
 
-REGISTERED = re.compile(r'm\.(?:impl|def)\("([\w.]+)')
+
+class RegistrationName(NamedTuple):
+    """Names one `m.impl` line."""
+
+    key: str
+    #: The operator's `name.overload`.
+    label: str
 
 
 @dataclass
-class Difference:
+class WheelDifference:
+    """What a library must add to the wheel, and what it cannot change there."""
+
     #: The families that have a signature that the wheel lacks, with the labels of their new operators.
     added: dict[str, set[str]] = field(default_factory=dict)
     #: The registrations that are new or run other code, by family.
-    changed: dict[str, set[Registration]] = field(default_factory=dict)
-    #: The operators whose C++ signature is not the wheel's. Registering a kernel for one would abort the process.
-    misfits: set[str] = field(default_factory=set)
-    #: What no library can do to a wheel.
-    impossible: list[Diagnostic] = field(default_factory=list)
+    changed: dict[str, set[RegistrationName]] = field(default_factory=dict)
+    #: The labels of the operators whose C++ signature is not the wheel's. Registering a kernel for one of them would
+    #: abort the process.
+    retyped: set[str] = field(default_factory=set)
+    #: An error for each difference that no library can bring about.
+    unalterable: list[Diagnostic] = field(default_factory=list)
 
 
-def compare(build: Build, keys: Collection[str]) -> Difference:
-    """Only the families whose text differs are analysed."""
-    difference, inputs = Difference(), build.inputs
-    path = os.path.join(release.installed_aten(), "native", "native_functions.yaml")
-    if (data := read_file(path)) == inputs.files[inputs.operators]:
-        return difference
-    stock = by_family(EntryFile(path, data).entries())
-    ours = {source.name: source for source in build.group() if source.entries}
-    (target,) = build.parse()
-    assert isinstance(target, TableTarget)
-    for name in sorted(stock.keys() | ours.keys()):
-        theirs = FamilySource(target, name, tuple(stock.get(name, ())), "")
-        mine = ours.get(name) or theirs._replace(entries=())
-        if [entry.digest for entry in mine.entries] != [entry.digest for entry in theirs.entries]:
-            old, new = (target.analyse(source, Problems()) if source.entries else None for source in (theirs, mine))
-            if theirs.entries and old is None:
-                message = f"the wheel's '{name}' does not obey these tags and rules, so it cannot be compared"
-                difference.impossible.append(Diagnostic(message, theirs.entries[0].place))
-            else:
-                _compare_family(old, new, target.context, keys, difference, Place(inputs.operators))
-    return difference
+def compare_with_wheel(aten: AnyTarget, operators: InputFile, keys: Collection[str]) -> WheelDifference:
+    """Compares `operators`, which is the input of `aten`, with the wheel's. Only the kernels of `keys` count."""
+    stock_path = os.path.join(release.installed_aten(), "native", "native_functions.yaml")
+    stock_data = read_file(stock_path)
+    if stock_data == operators.data:
+        return WheelDifference()
+    stock_families = by_family(EntryFile(stock_path, stock_data).entries())
+    comparison = _Comparison(aten, keys, Place(operators.path))
+    for name in sorted(stock_families.keys() | aten.families.keys()):
+        stock_entries, entries = stock_families.get(name, ()), aten.families.get(name, ())
+        # Only the families whose text differs are analysed.
+        if [entry.digest for entry in entries] != [entry.digest for entry in stock_entries]:
+            comparison.add_family(name, stock_entries, entries)
+    return comparison.difference
 
 
-def _compare_family(
-    old: Family | None, new: Family | None, context: Context, keys: Collection[str], into: Difference, file: Place
-) -> None:
-    before = {operator.label: operator for operator in (old.operators if old else ())}
-    after = {operator.label: operator for operator in (new.operators if new else ())}
-    for label, stock in before.items():
-        if (operator := after.get(label)) is None:
+class _Comparison:
+    """Gathers the difference, one family at a time."""
+
+    def __init__(self, aten: AnyTarget, keys: Collection[str], file: Place) -> None:
+        self._aten = aten
+        self._keys = keys
+        self._file = file
+        self.difference = WheelDifference()
+
+    def add_family(self, name: str, stock_entries: Sequence[Entry], entries: Sequence[Entry]) -> None:
+        stock_family, family = self._analyse(name, stock_entries), self._analyse(name, entries)
+        if stock_entries and stock_family is None:
+            message = f"the wheel's '{name}' does not obey these tags and rules, so it cannot be compared"
+            self.difference.unalterable.append(Diagnostic(message, stock_entries[0].place))
+            return
+        stock_operators, operators = _by_label(stock_family), _by_label(family)
+        for label, stock in stock_operators.items():
+            self._compare_operator(stock, operators.get(label))
+        if family is None:
+            return
+        new_labels = operators.keys() - stock_operators.keys()
+        if new_labels or not self.difference.retyped.isdisjoint(operators):
+            self.difference.added[name] = new_labels
+        self._compare_registrations(stock_family, family)
+
+    def _analyse(self, name: str, entries: Sequence[Entry]) -> IndexedFamily | None:
+        if not entries:
+            return None
+        return self._aten.analyse(self._aten.family_unit(name, entries), Problems())
+
+    def _compare_operator(self, stock: Operator, operator: Operator | None) -> None:
+        if operator is None:
+            message = f"'{stock.label}' is removed, and the wheel keeps it"
             related = ((stock.place, "the wheel has it here"),)
-            into.impossible.append(Diagnostic(f"'{label}' is removed, and the wheel keeps it", file, related=related))
-            continue
-        types = [(s.returns, s.types) for s in (context.api(o).dispatcher for o in (stock, operator))]
-        if types[0] != types[1]:
-            into.misfits.add(label)
-        if what := _unalterable(stock, operator):
-            message = f"'{label}' has other {what} than in the wheel, which keeps its own"
+            self.difference.unalterable.append(Diagnostic(message, self._file, related=related))
+            return
+        stock_signature = self._aten.context.api(stock).dispatcher
+        signature = self._aten.context.api(operator).dispatcher
+        if (signature.returns, signature.types) != (stock_signature.returns, stock_signature.types):
+            self.difference.retyped.add(operator.label)
+        if part := _differing_fixed_part(stock, operator):
+            message = f"'{operator.label}' has other {part} than in the wheel, which keeps its own"
             fix = "try the change under a new name or overload"
-            into.impossible.append(Diagnostic(message, operator.place, fix, related=((stock.place, "the wheel's"),)))
-    if new is None:
-        return
-    if (added := after.keys() - before.keys()) or not into.misfits.isdisjoint(after):
-        into.added[new.name] = added
-    theirs, ours = _registrations(old, context, keys) if old else {}, _registrations(new, context, keys)
-    if changed := {registration for registration, text in ours.items() if theirs.get(registration) != text}:
-        into.changed[new.name] = changed
-    for key, label in sorted(theirs.keys() - ours.keys()):
-        if label in after:
-            message = f"'{label}' has lost its {key} kernel, and the wheel's cannot be unregistered"
-            into.impossible.append(Diagnostic(message, after[label].place))
+            related = ((stock.place, "the wheel's"),)
+            self.difference.unalterable.append(Diagnostic(message, operator.place, fix, related=related))
+
+    def _compare_registrations(self, stock_family: IndexedFamily | None, family: IndexedFamily) -> None:
+        context = self._aten.context.with_values(self._aten.family_unit(family.name).values)
+        stock_wrappers = {} if stock_family is None else _wrappers(stock_family, self._keys, context)
+        wrappers = _wrappers(family, self._keys, context)
+        changed = {name for name, definition in wrappers.items() if stock_wrappers.get(name) != definition}
+        if changed:
+            self.difference.changed[family.name] = changed
+        operators = _by_label(family)
+        for key, label in sorted(stock_wrappers.keys() - wrappers.keys()):
+            if label in operators:
+                message = f"'{label}' has lost its {key} kernel, and the wheel's cannot be unregistered"
+                self.difference.unalterable.append(Diagnostic(message, operators[label].place))
 
 
-def _unalterable(stock: Operator, operator: Operator) -> str:
-    """What differs among the things that the wheel has compiled in, and that no registration replaces."""
+def _by_label(family: IndexedFamily | None) -> dict[str, Operator]:
+    if family is None:
+        return {}
+    return {operator.label: operator for operator in family.operators}
+
+
+def _differing_fixed_part(stock: Operator, operator: Operator) -> str | None:
+    """Returns what differs among the things that the wheel has compiled in, and that no registration replaces."""
     if stock.schema.text != operator.schema.text:
         return "arguments or results"
-    loops = [{name: loop[:2] for name, loop in o.ufunc_loops.items()} for o in (stock, operator)]
-    return "tags" if stock.tags != operator.tags else "ufunc loops" if loops[0] != loops[1] else ""
+    if stock.tags != operator.tags:
+        return "tags"
+    if _ufunc_loops(stock) != _ufunc_loops(operator):
+        return "ufunc loops"
+    return None
 
 
-def _registrations(family: Family, context: Context, keys: Collection[str]) -> dict[Registration, str]:
-    """Each with the code that it runs."""
-    found = {}
-    for name in keys:
-        key = context.keys.get(name)
-        if key and key.built_in:
-            for wrapper in wrappers(family, family.indices.get(name) or BackendIndex(key), context):
-                found[name, wrapper.operator.label] = wrapper.definition
-    # These two run code that follows from the schema alone.
-    for name, emit in {"BackendSelect": backend_select.emit, "Functionalize": aten.emit}.items():
-        texts = [part.text for part in emit(family, context) if isinstance(part, Fragment)] if name in keys else []
-        found |= {(name, label): "" for label in REGISTERED.findall("".join(texts))}
-    return found
+def _ufunc_loops(operator: Operator) -> dict[str, object]:
+    """Returns the operator's loops without their places, which differ between any two files."""
+    return {kind: (loop.name, loop.dtypes) for kind, loop in operator.ufunc_loops.items()}
+
+
+def _wrappers(family: IndexedFamily, keys: Collection[str], context: Context) -> dict[RegistrationName, str]:
+    """Returns the definition of each registration's wrapper. It is empty where the schema alone gives the kernel."""
+    definitions = {}
+    for registration in family.registrations:
+        key = registration.key
+        if key.built_in and key.name in keys:
+            name = RegistrationName(key.name, registration.operator.label)
+            definitions[name] = wrapper_of(registration, context).definition
+    for key_name, product in _SCHEMA_DRIVEN_KEYS.items():
+        if key_name in keys:
+            fragments = [item for item in product.emit(family, context) if isinstance(item, Fragment)]
+            for label in registered_labels(fragments):
+                definitions[RegistrationName(key_name, label)] = ""
+    return definitions

@@ -1,82 +1,114 @@
-"""Schema types across AOTInductor's C interface. The converting functions are those of aoti_torch/utils.h."""
-
-from __future__ import annotations
+"""Passes schema types across AOTInductor's C interface. The converting functions are those of aoti_torch/utils.h."""
 
 from typing import NamedTuple
 
 from ..model.schema import Argument, Type
 
 
-class _Scalar(NamedTuple):
+class _Spelling(NamedTuple):
+    """A base type in C and in C++, with the expressions that convert `{}` between the two."""
+
     c: str
     cpp: str
-    #: From C to C++, and back.
-    inward: str = "{}"
-    outward: str = "{}"
+    to_cpp: str = "{}"
+    to_c: str = "{}"
 
 
-def _enumeration(name: str) -> _Scalar:
-    return _Scalar("int32_t", f"c10::{name}", f"static_cast<c10::{name}>({{}})", "static_cast<int32_t>({})")
+def _enumeration(name: str) -> _Spelling:
+    return _Spelling("int32_t", f"c10::{name}", f"static_cast<c10::{name}>({{}})", "static_cast<int32_t>({})")
 
 
-_SCALARS = {
-    "Tensor": _Scalar(
+_SPELLINGS = {
+    "Tensor": _Spelling(
         "AtenTensorHandle", "at::Tensor", "*tensor_handle_to_tensor_pointer({})", "new_tensor_handle(std::move({}))"
     ),
-    "Generator": _Scalar("AtenGeneratorHandle", "at::Generator", "*generator_handle_to_generator_pointer({})"),
-    "Scalar": _Scalar("double", "c10::Scalar", outward="{}.toDouble()"),
-    "SymInt": _Scalar("int64_t", "c10::SymInt", outward="{}.expect_int()"),
-    "bool": _Scalar("int32_t", "bool"),
-    "float": _Scalar("double", "double"),
-    "int": _Scalar("int64_t", "int64_t"),
-    "str": _Scalar("const char*", "::std::string_view"),
-    **{name: _enumeration(name) for name in ("DeviceIndex", "Layout", "MemoryFormat", "ScalarType")},
+    "Generator": _Spelling("AtenGeneratorHandle", "at::Generator", "*generator_handle_to_generator_pointer({})"),
+    "Scalar": _Spelling("double", "c10::Scalar", to_c="{}.toDouble()"),
+    "SymInt": _Spelling("int64_t", "c10::SymInt", to_c="{}.expect_int()"),
+    "bool": _Spelling("int32_t", "bool"),
+    "float": _Spelling("double", "double"),
+    "int": _Spelling("int64_t", "int64_t"),
+    "str": _Spelling("const char*", "::std::string_view"),
+    "DeviceIndex": _enumeration("DeviceIndex"),
+    "Layout": _enumeration("Layout"),
+    "MemoryFormat": _enumeration("MemoryFormat"),
+    "ScalarType": _enumeration("ScalarType"),
 }
 
 
 class Crossing(NamedTuple):
-    """One argument or result: its C parameters, and the C++ expression that converts it."""
+    """One argument or result on its way across: its C parameters, and the C++ expression that converts it."""
 
     parameters: str
     value: str
 
 
-def _list(type: Type, name: str, optional: bool, resolve: bool) -> Crossing | None:
-    item = type.element
-    if item is None or item.text not in (item.base, f"{item.base}?") or item.base not in _SCALARS:
-        return None
-    scalar, given = _SCALARS[item.base], f"{name}, {name}_len_"
-    cpp = f"::std::optional<{scalar.cpp}>" if item.is_optional else scalar.cpp
-    value = f"pointer_to_list<{cpp}>({given})"
-    if optional:
-        value = f"pointer_to_optional_list<{cpp}>({given})"
-    elif item.text == "bool":
-        value = f"pointer_to_list<{type.size}>({name})"
-    elif item.base == "Tensor":
-        value = f"resolve_tensor_list_dispatch_flags({given})" if resolve else value
-        value = f"c10::List<{cpp}>(c10::ArrayRef<{cpp}>({value}))" if item.is_optional else value
-    return Crossing(f"const {scalar.c}{'*' * (1 + item.is_optional + optional)} {name}, int64_t {name}_len_", value)
-
-
 def inward(argument: Argument, resolve: bool) -> Crossing | None:
-    """None if C cannot pass it. With `resolve`, a lazily conjugated or negated input is copied first."""
-    name, optional, resolve = argument.name, argument.type.is_optional, resolve and not argument.writes
+    """Returns how an argument comes in from C, or None if C cannot pass it. An optional comes as a pointer.
+
+    With `resolve`, a lazily conjugated or negated input is copied first.
+    """
+    name = argument.name
+    optional = argument.type.is_optional
+    resolve = resolve and not argument.writes
     type = argument.type.element if optional and argument.type.element else argument.type
     if type.is_list:
-        return _list(type, name, optional, resolve)
+        return _list(type, name, optional=optional, resolve=resolve)
     if type.text == "Device":
-        value = f"c10::Device(static_cast<c10::DeviceType>({name}), static_cast<c10::DeviceIndex>({name}_index_))"
-        value = f"pointer_to_optional_device({name}, {name}_index_)" if optional else value
-        return Crossing(f"int32_t{'*' * optional} {name}, int32_t {name}_index_", value)
-    if (scalar := _SCALARS.get(type.text)) is None:
+        return _device(name, optional=optional)
+    if type.text not in _SPELLINGS:
         return None
-    value = f"pointer_to_optional<{scalar.cpp}>({name})" if optional else scalar.inward.format(name)
+    spelling = _SPELLINGS[type.text]
     if type.text == "Tensor" and resolve:
         value = f"resolve_tensor_dispatch_flags({name})"
-    return Crossing(f"{scalar.c}{'*' * optional} {name}", value)
+    elif optional:
+        value = f"pointer_to_optional<{spelling.cpp}>({name})"
+    else:
+        value = spelling.to_cpp.format(name)
+    c_type = f"{spelling.c}*" if optional else spelling.c
+    return Crossing(f"{c_type} {name}", value)
+
+
+def _device(name: str, *, optional: bool) -> Crossing:
+    """A device comes as its type and its index."""
+    index = f"{name}_index_"
+    if optional:
+        return Crossing(f"int32_t* {name}, int32_t {index}", f"pointer_to_optional_device({name}, {index})")
+    value = f"c10::Device(static_cast<c10::DeviceType>({name}), static_cast<c10::DeviceIndex>({index}))"
+    return Crossing(f"int32_t {name}, int32_t {index}", value)
+
+
+def _list(type: Type, name: str, *, optional: bool, resolve: bool) -> Crossing | None:
+    """A list comes as a pointer and a length."""
+    item = type.element
+    if item is None or item.has_list or item.base not in _SPELLINGS:
+        return None
+    spelling = _SPELLINGS[item.base]
+    c_type = f"const {spelling.c}*"
+    cpp_item = spelling.cpp
+    if item.is_optional:
+        c_type += "*"
+        cpp_item = f"::std::optional<{cpp_item}>"
+    if optional:
+        c_type += "*"
+
+    pointer_and_length = f"{name}, {name}_len_"
+    if optional:
+        value = f"pointer_to_optional_list<{cpp_item}>({pointer_and_length})"
+    elif item.text == "bool":
+        value = f"pointer_to_list<{type.size}>({name})"
+    elif item.base == "Tensor" and resolve:
+        value = f"resolve_tensor_list_dispatch_flags({pointer_and_length})"
+    else:
+        value = f"pointer_to_list<{cpp_item}>({pointer_and_length})"
+    if item.text == "Tensor?" and not optional:
+        value = f"c10::List<{cpp_item}>(c10::ArrayRef<{cpp_item}>({value}))"
+    return Crossing(f"{c_type} {name}, int64_t {name}_len_", value)
 
 
 def outward(result: Argument, name: str, value: str) -> Crossing | None:
-    """A result leaves through the pointer `name`. None if C cannot take it."""
-    scalar = _SCALARS.get(result.type.text)
-    return scalar and Crossing(f"{scalar.c}* {name}", scalar.outward.format(value))
+    """Returns how the C++ `value` of a result leaves through the pointer `name`, or None if C cannot take it."""
+    if result.type.text not in _SPELLINGS:
+        return None
+    spelling = _SPELLINGS[result.type.text]
+    return Crossing(f"{spelling.c}* {name}", spelling.to_c.format(value))

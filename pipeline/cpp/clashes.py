@@ -1,24 +1,21 @@
-"""Operators of one family that differ as schemas, and that C++ cannot tell apart."""
-
-from __future__ import annotations
+"""Finds operators of one family that differ as schemas, and that C++ cannot tell apart."""
 
 from ..base.diagnostics import Problems
-from ..model.operator import Family, Operator
+from ..model.operator import Family, Operator, other_is_here
 from ..profiles.profile import Profile
 from .signatures import api_of
 
 
 def check_overloads(family: Family, profile: Profile, problems: Problems) -> None:
+    """Reports each operator that would declare the same public function as an earlier one."""
     if len(family.operators) < 2:
         return
-    seen: dict[tuple[str, str], Operator] = {}
+    by_function: dict[str, Operator] = {}
     for operator in family.operators:
         for overload in api_of(operator, profile).overloads:
-            first = seen.setdefault((overload.name, overload.signature.types), operator)
+            function = f"{overload.name}({overload.signature.types})"
+            first = by_function.setdefault(function, operator)
             if first is not operator:
-                function = f"{overload.name}({overload.signature.types})"
                 message = f"'{operator.label}' and '{first.label}' would be one C++ function, {function}"
-                problems.error(
-                    message, operator.place, "rename one, or change a type", (first.place, "the other is here")
-                )
+                problems.error(message, operator.place, "rename one, or change a type", other_is_here(first))
                 break

@@ -1,7 +1,5 @@
 """The C++ signatures of one operator: the dispatcher's, the public API's, and its kernels'."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,7 +7,7 @@ from typing import NamedTuple
 from ..model.operator import Group, Operator
 from ..model.schema import Argument
 from ..profiles.profile import Profile
-from .convert import Parameter, passing
+from .convert import TENSOR_OPTIONS_TYPE, Parameter, passing
 from .types import default_value, input_type, return_type, structured_type
 
 
@@ -19,27 +17,35 @@ class Signature:
     __slots__ = ("declared", "defined", "names", "parameters", "returns")
 
     def __init__(self, returns: str, parameters: Sequence[Parameter], defaults: bool = False) -> None:
-        self.returns, self.parameters = returns, parameters
-        texts = [p.text for p in parameters]
-        #: `Type name, ...`
-        self.defined = self.declared = ", ".join(texts)
-        self.names = ", ".join([p.name for p in parameters])
-        # C++ allows defaults only at the end.
-        at = len(texts) - 1
-        if defaults and texts and parameters[at].default:
-            while at >= 0 and parameters[at].default:
-                texts[at] += f"={parameters[at].default}"
-                at -= 1
-            #: `Type name=default, ...`
-            self.declared = ", ".join(texts)
+        """With `defaults`, a declaration shows the parameters' default values."""
+        self.returns = returns
+        self.parameters = parameters
+        #: The parameters as a call passes them on: `name, ...`.
+        self.names = ", ".join([parameter.name for parameter in parameters])
+        #: The parameters of a definition: `Type name, ...`.
+        self.defined = ", ".join([parameter.text for parameter in parameters])
+        #: The parameters of a declaration: `Type name=default, ...`.
+        self.declared = self.defined
+        if defaults and parameters and parameters[-1].default:
+            self.declared = _with_defaults(parameters)
 
     @property
     def types(self) -> str:
-        return ", ".join([p.type for p in self.parameters])
+        return ", ".join([parameter.type for parameter in self.parameters])
 
     def head(self, name: str) -> str:
-        """The start of a definition."""
+        """Returns the start of a definition, up to its body."""
         return f"{self.returns} {name}({self.defined})"
+
+
+def _with_defaults(parameters: Sequence[Parameter]) -> str:
+    texts = [parameter.text for parameter in parameters]
+    # C++ allows defaults only at the end.
+    for position in reversed(range(len(parameters))):
+        if not parameters[position].default:
+            break
+        texts[position] += f"={parameters[position].default}"
+    return ", ".join(texts)
 
 
 class Overload(NamedTuple):
@@ -48,7 +54,7 @@ class Overload(NamedTuple):
     name: str
     signature: Signature
     symint: bool
-    #: It takes the schema's arguments in order. The other kind has out arguments first and one TensorOptions.
+    #: It takes the schema's arguments in order. The convenient kind has out arguments first and one TensorOptions.
     faithful: bool
     #: Its arguments, converted for the dispatcher's signature.
     forwarded: str
@@ -56,83 +62,129 @@ class Overload(NamedTuple):
 
 @lru_cache(maxsize=50_000)
 def parameter(argument: Argument, profile: Profile, symint: bool, list_ref: bool, const_mutable: bool) -> Parameter:
-    type = argument.type
-    mutable = argument.writes and type.text == "Tensor" and not const_mutable
-    spelt = "at::Tensor &" if mutable else input_type(type, profile, symint, list_ref)
-    default = "" if argument.default is None else default_value(argument.default, type, symint)
-    return Parameter(spelt, argument.name, default, f"{spelt} {argument.name}")
+    """Returns the parameter for an argument. `input_type` and `return_type` explain the flags."""
+    if argument.writes and argument.type.text == "Tensor" and not const_mutable:
+        type = "at::Tensor &"
+    else:
+        type = input_type(argument.type, profile, symint, list_ref)
+    if argument.default is None:
+        return Parameter.of(type, argument.name)
+    return Parameter.of(type, argument.name, default_value(argument.default, argument.type, symint))
 
 
 class Api:
-    """Every signature of one operator, each computed once. Get it from `api_of`."""
+    """Every signature of one operator, each computed once. `api_of` gives the shared object."""
 
     def __init__(self, operator: Operator, profile: Profile) -> None:
-        self.operator, self.profile = operator, profile
-        schema, const = operator.schema, operator.const_mutable_tensors
-        results = [return_type(result, profile, const) for result in schema.returns]
-        if not operator.is_aten:
-            # A view of a string would dangle once its kernel has returned.
-            results = [result.replace(profile.types["str"], "::std::string") for result in results]
-        self.returns = results[0] if len(results) == 1 else f"::std::tuple<{','.join(results)}>" if results else "void"
-        list_ref = operator.structured or bool(operator.delegate)
-        self.dispatcher = self.integers = Signature(
-            self.returns, [parameter(a, profile, True, list_ref, const) for a in schema.arguments]
-        )
-        if schema.has_symint:
-            #: The dispatcher's, with plain integers for SymInt.
-            self.integers = Signature(
-                self.returns, [parameter(a, profile, False, list_ref, const) for a in schema.arguments]
-            )
+        self.operator = operator
+        self.profile = profile
+        self.returns = self._return_type()
+        #: The signature under which the dispatcher knows the operator.
+        self.dispatcher = self._in_schema_order(symint=True)
+        #: The dispatcher's signature with plain integers for SymInt.
+        self.integers = self._in_schema_order(symint=False) if operator.schema.has_symint else self.dispatcher
         self._overloads: list[Overload] = []
+        self._native: dict[bool, Signature] = {}
+
+    def _return_type(self) -> str:
+        operator, profile = self.operator, self.profile
+        types = [return_type(result, profile, operator.const_mutable_tensors) for result in operator.schema.returns]
+        if operator.conventions.owns_returned_strings:
+            types = [type.replace(profile.types["str"], "::std::string") for type in types]
+        if not types:
+            return "void"
+        if len(types) == 1:
+            return types[0]
+        return f"::std::tuple<{','.join(types)}>"
+
+    def _in_schema_order(self, *, symint: bool) -> Signature:
+        operator = self.operator
+        list_ref = operator.structured or bool(operator.delegate)
+        const_mutable = operator.const_mutable_tensors
+        parameters = []
+        for argument in operator.schema.arguments:
+            parameters.append(parameter(argument, self.profile, symint, list_ref, const_mutable))
+        return Signature(self.returns, parameters)
 
     def positional(self, symint: bool) -> Signature:
-        """The schema's arguments in order and without defaults, as out-of-tree kernels take them."""
+        """Returns the schema's arguments in order and without defaults, as out-of-tree kernels take them."""
         return self.dispatcher if symint else self.integers
 
     def native(self, symint: bool) -> Signature:
-        """That of a kernel in `at::native`: the same, with defaults."""
-        schema, plain = self.operator.schema, self.positional(symint)
+        """Returns the signature of a kernel in `at::native`, which has defaults unless it has out arguments."""
+        if symint not in self._native:
+            self._native[symint] = self._with_kernel_defaults(self.positional(symint))
+        return self._native[symint]
+
+    def _with_kernel_defaults(self, positional: Signature) -> Signature:
+        schema = self.operator.schema
         if schema.outs:
-            return plain
-        parameters = plain.parameters
-        if schema.options:
-            pairs = zip(schema.arguments, parameters, strict=True)
-            parameters = [p._replace(default="{}") if a in schema.options else p for a, p in pairs]
+            return positional
+        parameters = list(positional.parameters)
+        for option in schema.options:
+            position = schema.arguments.index(option)
+            parameters[position] = parameters[position]._replace(default="{}")
         return Signature(self.returns, parameters, defaults=True)
 
     @property
     def overloads(self) -> list[Overload]:
+        """The public functions: those with plain integers, and then those with SymInt if the schema has any."""
         if not self._overloads:
-            schema = self.operator.schema
-            for symint in (False, True) if schema.has_symint else (False,):
-                name, plain = schema.name.base + "_symint" * symint, self.positional(symint)
-                handy = Signature(self.returns, self._handy(plain), defaults=True)
-                forwarded = passing(handy.parameters, self.dispatcher.parameters)
-                self._overloads.append(Overload(name + "_out" * bool(schema.outs), handy, symint, False, forwarded))
-                if schema.outs or schema.options:
-                    forwarded = passing(plain.parameters, self.dispatcher.parameters) if schema.options else forwarded
-                    self._overloads.append(Overload(name + "_outf" * bool(schema.outs), plain, symint, True, forwarded))
+            self._overloads = self._overloads_with(symint=False)
+            if self.operator.schema.has_symint:
+                self._overloads += self._overloads_with(symint=True)
         return self._overloads
 
-    def _handy(self, plain: Signature) -> Sequence[Parameter]:
-        schema, hidden = self.operator.schema, self.operator.no_default_arguments
-        parameters = (
-            [p._replace(default="") if p.name in hidden else p for p in plain.parameters]
-            if hidden
-            else [*plain.parameters]
-        )
+    def _overloads_with(self, *, symint: bool) -> list[Overload]:
+        """Returns the convenient function, and the faithful one where that has other parameters."""
+        schema = self.operator.schema
+        base = f"{schema.name.base}_symint" if symint else schema.name.base
+        in_order = self.positional(symint)
+
+        convenient = Signature(self.returns, self._convenient_parameters(in_order), defaults=True)
+        forwarded = passing(convenient.parameters, self.dispatcher.parameters)
+        name = f"{base}_out" if schema.outs else base
+        overloads = [Overload(name, convenient, symint, faithful=False, forwarded=forwarded)]
+
+        if schema.outs or schema.options:
+            if schema.options:
+                forwarded = passing(in_order.parameters, self.dispatcher.parameters)
+            name = f"{base}_outf" if schema.outs else base
+            overloads.append(Overload(name, in_order, symint, faithful=True, forwarded=forwarded))
+        return overloads
+
+    def _convenient_parameters(self, in_order: Signature) -> list[Parameter]:
+        """Returns the parameters with the out arguments first, and one TensorOptions for the four tensor options."""
+        schema = self.operator.schema
+        parameters = list(in_order.parameters)
+        if self.operator.no_default_arguments:
+            for position, given in enumerate(parameters):
+                if given.name in self.operator.no_default_arguments:
+                    parameters[position] = given._replace(default="")
         if schema.options:
-            at, defaults = schema.arguments.index(schema.options[0]), {a.default for a in schema.options}
-            default = "{}" if defaults == {"None"} else "at::kLong" if schema.options[0].default == "long" else ""
-            parameters[at : at + 4] = [Parameter("at::TensorOptions", "options", default, "at::TensorOptions options")]
-        inputs = len(parameters) - len(schema.outs)
-        return parameters[inputs:] + parameters[:inputs]
+            start = schema.arguments.index(schema.options[0])
+            parameters[start : start + len(schema.options)] = [_packed_options(schema.options)]
+        first_out = len(parameters) - len(schema.outs)
+        return parameters[first_out:] + parameters[:first_out]
 
     def method(self, overload: Overload) -> tuple[Signature, str]:
-        """The overload as a member of Tensor, and its arguments for the dispatcher."""
+        """Returns the overload's signature as a member of Tensor, and its arguments for the dispatcher."""
         parameters = overload.signature.parameters
-        signature = Signature(self.returns, [p for p in parameters if p.name != "self"], defaults=not overload.faithful)
+        without_self = [given for given in parameters if given.name != "self"]
+        signature = Signature(self.returns, without_self, defaults=not overload.faithful)
         return signature, passing(parameters, self.dispatcher.parameters, {"self": "const_cast<Tensor&>(*this)"})
+
+
+def _packed_options(options: tuple[Argument, ...]) -> Parameter:
+    """Returns the one parameter that stands for dtype, layout, device and pin_memory."""
+    dtype = options[0]
+    if all(option.default == "None" for option in options):
+        default = "{}"
+    elif dtype.default == "long":
+        default = "at::kLong"
+    else:
+        default = ""
+    return Parameter.of(TENSOR_OPTIONS_TYPE, "options", default)
 
 
 @lru_cache(maxsize=256)
@@ -141,20 +193,27 @@ def api_of(operator: Operator, profile: Profile) -> Api:
 
 
 def structured_parameters(arguments: Sequence[Argument], profile: Profile) -> list[Parameter]:
-    types = [structured_type(argument.type, profile) for argument in arguments]
-    return [Parameter(type, a.name, "", f"{type} {a.name}") for type, a in zip(types, arguments, strict=True)]
+    """Returns the parameters with which a structured operator's `meta` or `impl` takes these arguments."""
+    return [Parameter.of(structured_type(argument.type, profile), argument.name) for argument in arguments]
 
 
 @lru_cache(maxsize=64)
 def meta_signature(group: Group, profile: Profile) -> Signature:
+    """Returns the signature of the function that checks a structured group's inputs and sizes its outputs."""
     returns = "meta_return_ty" if group.out.precomputed else "void"
     return Signature(returns, structured_parameters(group.functional.schema.inputs, profile))
 
 
 @lru_cache(maxsize=64)
 def impl_signature(group: Group, profile: Profile) -> Signature:
+    """Returns the signature of the function that fills a structured group's outputs."""
     schema, precomputed = group.out.schema, group.out.precomputed
-    inputs = list(schema.inputs)
+    arguments: list[Argument] = []
     if precomputed:
-        inputs = [value for a in inputs for value in precomputed.replaced.get(a.name, [a])] + precomputed.added
-    return Signature("void", structured_parameters([*inputs, *schema.outs], profile))
+        for argument in schema.inputs:
+            arguments += precomputed.replaced.get(argument.name, [argument])
+        arguments += precomputed.added
+    else:
+        arguments += schema.inputs
+    arguments += schema.outs
+    return Signature("void", structured_parameters(arguments, profile))

@@ -1,6 +1,4 @@
-"""Schema types and default values, spelt in C++."""
-
-from __future__ import annotations
+"""Spells schema types and default values in C++."""
 
 import re
 from functools import cache
@@ -9,7 +7,8 @@ from ..model.literals import string_value
 from ..model.schema import Argument, Type
 from ..profiles.profile import Profile
 
-_WORDS = {
+#: The C++ value of each word that may be a default.
+_DEFAULT_WORDS = {
     "True": "true",
     "False": "false",
     "Mean": "at::Reduction::Mean",
@@ -19,67 +18,87 @@ _WORDS = {
     "strided": "at::kStrided",
     "contiguous_format": "c10::MemoryFormat::Contiguous",
 }
-_SPECIAL = re.compile(r'["\\\x00-\x1f\x7f]')
-_STRUCTURED = {
+_NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f\x7f]')
+_PASSED_BY_REFERENCE = ("Tensor", "Scalar")
+#: The types that a structured operator's `meta` and `impl` borrow, where other functions take an optional.
+_STRUCTURED_TYPES = {
     "Tensor?": "at::OptionalTensorRef",
     "Scalar?": "at::OptionalScalarRef",
     "Tensor?[]": "at::IOptTensorListRef",
 }
 
 
-def string_literal(text: str) -> str:
-    return '"' + _SPECIAL.sub(lambda m: "\\" + (m[0] if m[0] in '"\\' else f"{ord(m[0]):03o}"), text) + '"'
-
-
 @cache
 def input_type(type: Type, profile: Profile, symint: bool, list_ref: bool) -> str:
-    """The type of a parameter that is only read.
+    """Returns the type of a parameter that is only read.
 
     Without `symint`, a SymInt is a plain integer. With `list_ref`, as in structured groups, a tensor list may be boxed.
     """
-    element, integers = type.element, "SymInt" if symint and type.base == "SymInt" else "Int"
-    if element is None:
-        if type.base in ("Tensor", "Scalar"):
-            return f"const {profile.types[type.base]} &"
-        return profile.types["int" if type.base == "SymInt" and not symint else type.base]
-    if type.is_optional:
-        if element.text in ("Tensor", "Scalar"):
-            return f"const ::std::optional<{profile.types[type.base]}> &"
-        if element.is_list and element.element is not None and element.element.text in ("int", "SymInt"):
-            return f"at::Optional{integers}ArrayRef"
-        return f"::std::optional<{input_type(element, profile, symint, False)}>"
-    if "[" in element.text:
+    if type.is_optional and type.element:
+        return _optional_input_type(type.element, profile, symint=symint)
+    if type.is_list and type.element:
+        return _list_input_type(type.element, type.size, profile, symint=symint, list_ref=list_ref)
+    if type.base in _PASSED_BY_REFERENCE:
+        return f"const {profile.types[type.base]} &"
+    if type.base == "SymInt" and not symint:
+        return profile.types["int"]
+    return profile.types[type.base]
+
+
+def _optional_input_type(value: Type, profile: Profile, *, symint: bool) -> str:
+    if value.text in _PASSED_BY_REFERENCE:
+        return f"const ::std::optional<{profile.types[value.base]}> &"
+    item = value.element.text if value.is_list and value.element else ""
+    if item == "SymInt" and symint:
+        return "at::OptionalSymIntArrayRef"
+    if item in ("int", "SymInt"):
+        return "at::OptionalIntArrayRef"
+    return f"::std::optional<{input_type(value, profile, symint=symint, list_ref=False)}>"
+
+
+def _list_input_type(item: Type, size: int | None, profile: Profile, *, symint: bool, list_ref: bool) -> str:
+    if item.has_list:
         # The dispatcher can unbox a view only of lists that own their items.
-        return f"at::ArrayRef<{value_type(element, profile)}>"
-    special = {
-        "bool": f"::std::array<bool,{type.size}>",
-        "int": "at::IntArrayRef",
-        "SymInt": "c10::SymIntArrayRef" if symint else "at::IntArrayRef",
-        "Tensor": "const at::ITensorListRef &" if list_ref else "at::TensorList",
-        "Tensor?": "const c10::List<::std::optional<at::Tensor>> &",
-        "Scalar": "at::ArrayRef<at::Scalar>",
-    }
-    return special.get(element.text) or f"at::ArrayRef<{input_type(element, profile, symint, False)}>"
+        return f"at::ArrayRef<{value_type(item, profile)}>"
+    match item.text:
+        case "bool":
+            return f"::std::array<bool,{size}>"
+        case "SymInt" if symint:
+            return "c10::SymIntArrayRef"
+        case "int" | "SymInt":
+            return "at::IntArrayRef"
+        case "Tensor":
+            return "const at::ITensorListRef &" if list_ref else "at::TensorList"
+        case "Tensor?":
+            return "const c10::List<::std::optional<at::Tensor>> &"
+        case "Scalar":
+            return "at::ArrayRef<at::Scalar>"
+    return f"at::ArrayRef<{input_type(item, profile, symint=symint, list_ref=False)}>"
 
 
 def structured_type(type: Type, profile: Profile) -> str:
-    """The type of a parameter of a structured operator's `meta` and `impl`."""
+    """Returns the type of a parameter of a structured operator's `meta` and `impl`."""
     if type.is_list and type.base == "SymInt":
         return "at::ArrayRef<int64_t>"
-    return _STRUCTURED.get(type.text) or input_type(type, profile, False, True)
+    if type.text in _STRUCTURED_TYPES:
+        return _STRUCTURED_TYPES[type.text]
+    return input_type(type, profile, symint=False, list_ref=True)
 
 
 @cache
 def value_type(type: Type, profile: Profile) -> str:
-    """The type that owns such a value, as a return does."""
+    """Returns the type that owns such a value, as a return does."""
     if type.element is None:
         return profile.types[type.base]
-    if type.is_list and type.element.text == "bool":
+    if type.is_optional:
+        return f"::std::optional<{value_type(type.element, profile)}>"
+    if type.element.text == "bool":
         return f"::std::array<bool,{type.size}>"
-    return f"::std::{'optional' if type.is_optional else 'vector'}<{value_type(type.element, profile)}>"
+    return f"::std::vector<{value_type(type.element, profile)}>"
 
 
 def return_type(result: Argument, profile: Profile, const_mutable: bool) -> str:
+    """Returns the type of one return. With `const_mutable`, a tensor that was written to is a const reference."""
     if result.writes:
         return "const at::Tensor &" if const_mutable else "at::Tensor &"
     return value_type(result.type, profile)
@@ -90,12 +109,25 @@ def without_reference(type: str) -> str:
 
 
 def default_value(default: str, type: Type, symint: bool) -> str:
+    """Returns the C++ expression for a schema's default. Without `symint`, a SymInt is a plain integer."""
     if default == "None":
         return "{}" if type.text == "Tensor?" else "::std::nullopt"
     if type.base == "str":
         return string_literal(string_value(default))
     if default.startswith("["):
-        return "{" + ",".join([_WORDS.get(item, item) for item in default[1:-1].split(",")]) + "}"
-    if symint and type.base == "SymInt" and "[" in type.text:
+        items = [_DEFAULT_WORDS.get(item, item) for item in default[1:-1].split(",")]
+        return "{" + ",".join(items) + "}"
+    if symint and type.base == "SymInt" and type.has_list:
         return f"c10::SymInt({default})"
-    return _WORDS.get(default, default)
+    return _DEFAULT_WORDS.get(default, default)
+
+
+def string_literal(text: str) -> str:
+    return '"' + _NEEDS_ESCAPE.sub(_escaped, text) + '"'
+
+
+def _escaped(match: re.Match[str]) -> str:
+    character = match[0]
+    if character in ('"', "\\"):
+        return f"\\{character}"
+    return f"\\{ord(character):03o}"

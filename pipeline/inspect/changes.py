@@ -1,139 +1,177 @@
-"""What the next run would write and remove, and why.
+"""What has changed in the inputs since the last run, and which of those changes each output follows from.
 
-The reasons come from comparing the ingredients of today's keys with the last run's, so they cannot drift from the keys.
+The linker's delta says which units have changed. `LastRun` adds the names that the plan does not keep: those of the
+parts of a salt, and of the frames. Nothing here assembles a file, or writes to the output folder.
 """
 
-from __future__ import annotations
-
 import os
-from collections.abc import Iterator
-from contextlib import closing
-from typing import Any, NamedTuple
+from collections.abc import Sequence
 
 from ..base import digest
-from ..base.diagnostics import Place, Problems
-from ..base.forms import USERS
-from ..build.run import Build
-from ..link.plan import Planned
-from ..store import history, manifest
-from ..store.folder import Folder
-from ..targets.target import COMMON, FamilySource
+from ..base.diagnostics import Place
+from ..base.forms import Form
+from ..build.run import Run
+from ..link.declarations import user_frames_of
+from ..store.history import load_last_run
+from ..store.stored_plan import LinkedUnit
+from ..system.stamps import NO_STAMP
+from ..targets.target import AnyTarget
+from ..targets.unit import Kind, Unit
+from .unit_changes import Change, changes_of, removed_entries, salt_in
+
+__all__ = ["Change", "Comparison", "input_changes", "reasons_by_path"]
+
+#: The reason of one output names this many changes at most, and counts the rest.
+_MOST_CAUSES_NAMED = 3
+_UNFINISHED = "the last run did not finish"
 
 
-class Change(NamedTuple):
-    what: str
-    place: Place | None = None
+def input_changes(run: Run) -> list[Change]:
+    """Returns how today's inputs differ from those of the folder's plan. Raises Failure for bad input."""
+    return Comparison(run).changes
 
 
-class Forecast(NamedTuple):
-    changes: list[Change]
-    #: The families whose key differs from the last run's.
-    families: list[str]
-    #: Paths in the output folder, each with its reason.
-    write: dict[str, str]
-    remove: list[str]
+def reasons_by_path(run: Run, paths: Sequence[str]) -> dict[str, str]:
+    """Returns why each of the outputs that `run.planned_state().touched(...)` lists has to be looked at."""
+    return Comparison(run).reasons_by_path(paths)
 
 
-def _entry_changes(source: FamilySource, old: list[Any]) -> Iterator[Change]:
-    """`old` holds the last run's ingredients, without the salt."""
-    before, now = [tuple(pair) for pair in old], list(source.ingredients())[1:]
-    added = [(entry, pair) for entry, pair in zip(source.entries, now, strict=True) if pair not in before]
-    gone = [name for name, content in before if (name, content) not in now]
-    for entry, (name, _) in added:
-        yield Change(f"{name} was {'edited' if name in gone else 'added'}", entry.place)
-    yield from (Change(f"{name} was removed") for name in gone if name not in [pair[0] for _, pair in added])
-    if not added and not gone and before != now:
-        yield Change(f"the entries of {source.name} were reordered or repeated", source.entries[0].place)
+class Comparison:
+    """Compares today's inputs with those of the folder's plan. It runs no stage if they are the same."""
 
-
-class _Comparison:
-    def __init__(self, build: Build) -> None:
-        self.index, self.last = build.index(), history.load(build.settings.out)
+    def __init__(self, run: Run) -> None:
+        self._run = run
         self.changes: list[Change] = []
+        #: The names of today's families that the plan does not have as they are.
         self.families: list[str] = []
-        #: Of the changes that bear on every file.
-        self.general: list[str] = []
-        #: For each changed family: why, its last key and its present one.
-        self._moved: list[tuple[str, str, str]] = []
-        if not self.last:
-            self._add_general(f"there is no record of an earlier run in {build.settings.out}")
-            self.families = [source.name for source in self.index.sources.values() if source.entries]
-        else:
-            self._compare_targets(build)
-        now = history.frame_digests(self.index.inputs)
-        self.frames = {name for name, old in self.last.get("frames", {}).items() if now.get(name) != old}
-        self.changes += [
-            Change(f"the frame {name} was edited", Place(self.index.inputs.frames[name]))
-            for name in sorted(self.frames & now.keys())
-        ]
-        self.causes = self._causes()
+        #: The changes that may bear on any output.
+        self._general_causes: list[str] = []
+        #: For each output, the changes to the units whose share of it differs.
+        self._unit_causes: dict[str, list[str]] = {}
+        self._edited_frames: set[str] = set()
+        #: The form of each output that the delta changes.
+        self._changed_outputs: dict[str, Form] = {}
+        if not run.is_planned():
+            self._last_run = load_last_run(run.folder)
+            self._compare()
 
-    def _add_general(self, what: str) -> None:
-        if what not in self.general:
-            self.general.append(what)
-            self.changes.append(Change(what))
+    def reasons_by_path(self, paths: Sequence[str]) -> dict[str, str]:
+        """Returns one reason for each of these outputs, which are unwritten or have been touched."""
+        written: set[str] = set()
+        for stamps in self._run.planned_state().manifest.groups.values():
+            written.update(path for path, stamp in stamps.items() if stamp != NO_STAMP)
+        reasons = {}
+        for path in paths:
+            if path in self._changed_outputs:
+                reasons[path] = _listed(self._causes_of(path))
+            elif path not in written:
+                reasons[path] = _UNFINISHED
+            elif os.path.lexists(self._run.folder.locate(path) or ""):
+                reasons[path] = "it was edited after it was generated"
+            else:
+                reasons[path] = "it was deleted"
+        return reasons
 
-    def _compare_targets(self, build: Build) -> None:
-        remaining = dict(self.last["targets"])
-        for target in build.parse():
-            sources = [source for source in self.index.sources.values() if source.target is target]
-            if (old := remaining.pop(target.name, None)) is None:
-                self._add_general(f"{target.name.rstrip(':')} is a new input")
-                self.families += [source.name for source in sources if source.entries]
-                continue
-            before, now = dict(old["shared"]), dict(target.shared)
-            for label in [label for label in before | now if before.get(label) != now.get(label)]:
-                detail = f" from {before[label]} to {now[label]}" if label == "torch version" else ""
-                self._add_general(f"the {label} changed{detail}")
-            families = dict(old["families"])
-            for source in sources:
-                self._compare(source, families.pop(source.name, []))
-            for name, ingredients in families.items():
-                self._compare(FamilySource(target, name, (), ""), ingredients)
-        for name in remaining:
-            self._add_general(f"{name.rstrip(':')} is no longer an input")
-
-    def _compare(self, source: FamilySource, old: list[Any]) -> None:
-        if source.name == COMMON or (old_key := digest.of_ingredients(old)) == source.key:
-            return
-        self.families += [source.name] * bool(source.entries)
-        if found := list(_entry_changes(source, old[1:])):
-            self.changes += found
-            self._moved.append((found[0].what + " (and more)" * (len(found) > 1), old_key, source.key))
-
-    def _causes(self) -> dict[str, list[str]]:
-        """By output, the changes that alter a family's piece of it. The cache may still hold its old record."""
-        with closing(self.index.database) as database:
-            records = database.heads([old for _, old, _ in self._moved]) | self.index.records
-        causes: dict[str, list[str]] = {}
-        for why, *keys in self._moved:
-            old, new = (set(zip(r.paths, r.shares, strict=True)) if (r := records.get(k)) else set() for k in keys)
-            for path in {path for path, _ in old ^ new}:
-                causes.setdefault(path, []).append(why)
+    def _causes_of(self, path: str) -> list[str]:
+        frames = user_frames_of(self._changed_outputs[path])
+        causes = [_frame_edit(name) for name in frames if name in self._edited_frames]
+        causes += self._unit_causes.get(path, [])
+        causes += self._general_causes
+        if not causes:
+            # No unit's share differs, so the form does. Without the last run's frames there is no name to give.
+            return ["its frame changed"]
         return causes
 
-    def reason(self, output: Planned) -> str:
-        frames = [text.removeprefix(USERS) for text in output.form.frames.values() if text.startswith(USERS)]
-        reasons = [f"the frame {name} was edited" for name in frames if name in self.frames]
-        reasons += self.causes.get(output.path, []) + self.general
-        reasons = reasons or [why for why, _, _ in self._moved] or ["the last run did not finish"]
-        return ", ".join(reasons[:3]) + (f" and {len(reasons) - 3} more" if len(reasons) > 3 else "")
+    def _compare(self) -> None:
+        linker = self._run.check()
+        self._changed_outputs = linker.changed_outputs()
+        self.families = [unit.name for unit in linker.added if unit.kind is Kind.FAMILY]
+        if linker.is_from_nothing:
+            self._add_general(f"there is no record of an earlier run in {self._run.settings.out}")
+            return
+        removed: dict[str, dict[str, LinkedUnit]] = {}
+        for old in linker.removed.values():
+            removed.setdefault(old.name.target, {})[old.name.name] = old
+        for target in self._run.stages.units().targets:
+            added = [unit for unit in linker.added if unit.target == target.name]
+            self._compare_target(target, added, removed.pop(target.name, {}))
+        for name in removed:
+            self._add_general(f"{name.removesuffix('::')} is no longer an input")
+        self._compare_frames()
+
+    def _compare_target(self, target: AnyTarget, added: list[Unit], removed: dict[str, LinkedUnit]) -> None:
+        """An edited unit is among both the `added` and the `removed`, which are given by name."""
+        if added and not removed and len(added) == len(target.units):
+            self._add_general(f"{target.name.removesuffix('::')} is a new input")
+            return
+        salt = digest.of_ingredients(target.salt_ingredients)
+        has_new_salt = any(salt_in(old.ingredients) != salt for old in removed.values())
+        if has_new_salt:
+            self._compare_salts(target)
+        for unit in added:
+            old = removed.get(unit.name)
+            if unit.kind is Kind.FAMILY:
+                self._compare_family(unit, old)
+            elif unit.kind is Kind.FORMS and old is not None and not has_new_salt:
+                for change in changes_of(unit, old.ingredients):
+                    self._add_general(change.what)
+        for name in sorted(removed.keys() - {unit.name for unit in added}):
+            old = removed[name]
+            changes = removed_entries(old.ingredients, target.family_unit(name).values)
+            self._add_family_changes(changes, old.record.shares(), {})
+
+    def _compare_salts(self, target: AnyTarget) -> None:
+        now = dict(target.salt_ingredients)
+        before = self._last_run.salts.get(target.name, now) if self._last_run else now
+        labels = [label for label in before | now if before.get(label) != now.get(label)]
+        if not labels:
+            self._add_general("the generator, the options or a template changed")
+        for label in labels:
+            if label == "torch version":
+                self._add_general(f"the {label} changed from {before[label]} to {now[label]}")
+            else:
+                self._add_general(f"the {label} changed")
+
+    def _compare_family(self, unit: Unit, old: LinkedUnit | None) -> None:
+        shares = self._run.stages.records[unit].shares()
+        if old is None:
+            self._add_family_changes(changes_of(unit, []), {}, shares)
+        else:
+            self._add_family_changes(changes_of(unit, old.ingredients), old.record.shares(), shares)
+
+    def _add_family_changes(self, changes: list[Change], old_shares: dict[str, str], shares: dict[str, str]) -> None:
+        """Notes the changes to one family, as the cause of each output in which its share differs."""
+        if not changes:
+            return
+        self.changes += changes
+        cause = changes[0].what
+        if len(changes) > 1:
+            cause += " (and more)"
+        for path in old_shares.keys() | shares.keys():
+            if old_shares.get(path) != shares.get(path):
+                self._unit_causes.setdefault(path, []).append(cause)
+
+    def _compare_frames(self) -> None:
+        if self._last_run is None:
+            return
+        for name, old_digest in sorted(self._last_run.frames.items()):
+            file = self._run.inputs.frames.get(name)
+            if file is not None and digest.of_bytes(file.data) != old_digest:
+                self._edited_frames.add(name)
+                self.changes.append(Change(_frame_edit(name), Place(file.path)))
+
+    def _add_general(self, what: str) -> None:
+        if what not in self._general_causes:
+            self._general_causes.append(what)
+            self.changes.append(Change(what))
 
 
-def forecast(build: Build) -> Forecast:
-    """Touches nothing in the output folder."""
-    index, comparison, wanted = build.index(), _Comparison(build), build.wanted()
-    folder, out = Folder(build.settings, Problems()), build.settings.out
-    known = {path: state[0] for files in folder.files.values() for path, state in files.items()}
-    outdated = folder.outdated(wanted)
-    index.load(outdated)
-    write = {}
-    for output in outdated:
-        path = output.path
-        exists = os.path.lexists(manifest.locate(path, build.settings) or "")
-        if exists and not folder.differs(path, output.content()):
-            continue
-        tampered = "it was edited after it was generated" if exists else "it was deleted"
-        write[path] = tampered if known.get(path) == output.key else comparison.reason(output)
-    remove = [path for path in folder.leftovers(wanted) if os.path.lexists(os.path.join(out, path))]
-    return Forecast(comparison.changes, comparison.families, dict(sorted(write.items())), sorted(remove))
+def _frame_edit(name: str) -> str:
+    return f"the frame {name} was edited"
+
+
+def _listed(causes: list[str]) -> str:
+    text = ", ".join(causes[:_MOST_CAUSES_NAMED])
+    if len(causes) > _MOST_CAUSES_NAMED:
+        text += f" and {len(causes) - _MOST_CAUSES_NAMED} more"
+    return text

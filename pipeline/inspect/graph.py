@@ -1,19 +1,28 @@
-"""The task graph as values, with what the last run did in each task."""
+"""The task graph as values, with what the last run did in each task.
 
-from __future__ import annotations
+doit times each task under its own name. The command line fuses the stages: it times the splitting as "parse", the rest
+up to the plan as "index", and all the writing as "emit". So some tasks have no time of their own.
+"""
 
 import os
-from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from ..build.run import Build
-from ..cli.report import counted
-from ..compile.plan import build_folder
-from ..store import history, manifest
+from ..base.wording import counted
+from ..build.run import Run
+from ..compile.job import build_folder_of
+from ..store.folder import OutputFolder
+from ..store.history import SHARED, LastRun, last_run_path, load_last_run
+from ..store.state import FolderState
+from ..targets.unit import Unit
+
+#: Stands in for the last run of a folder that has none.
+_NO_RUN = LastRun(salts={}, frames={}, timings={}, rendered=0, written={})
 
 
 class Task(NamedTuple):
+    """One doit task, and what it did in the last run that had work to do."""
+
     name: str
     detail: str
     #: "rebuilt", "unchanged" or "not run".
@@ -23,59 +32,100 @@ class Task(NamedTuple):
 
 
 class Graph(NamedTuple):
+    """The tasks, which run in this order: those of `before`, every one of `emit`, and those of `after`."""
+
     title: str
-    #: These run in order: `before`, every one of `emit`, then `after`.
     before: list[Task]
     emit: list[Task]
     after: list[Task]
-    #: Of all the emit tasks. Only doit runs them apart, and so times each.
+    #: The time of all the emit tasks together.
     emit_seconds: float | None
 
 
-def task_graph(build: Build) -> Graph:
-    index, out = build.index(), build.settings.out
-    last = history.load(out)
-    timings: dict[str, float] = last.get("timings", {})
-    written: dict[str, int] = last.get("written", {})
-    families = [source for source in index.sources.values() if source.entries]
+class _CompiledObject(NamedTuple):
+    """What ninja's log says about the last time that an object was made."""
 
-    def task(name: str, detail: str, worked: object, step: str = "") -> Task:
-        state = "not run" if not last else "rebuilt" if worked else "unchanged"
-        return Task(name, detail, state, timings.get(step or name))
-
-    rendered = f"{last.get('rendered', 0)} of {len(families)} rendered"
-    before = [
-        task("parse", counted(sum(len(source.entries) for source in families), "entry", "entries"), True),
-        task("group", counted(len(families), "family", "families"), True),
-        task("index", rendered, last.get("rendered")),
-    ]
-    files = Counter(output.form.key for output in index.plan)
-    emit = [
-        task(f"emit:{key or 'shared'}", f"{written.get(key, 0)} of {files[key]} written", written.get(key))
-        for key in sorted(files, key=lambda key: (not key, key))
-    ]
-    after = [task("generate", f"{counted(sum(written.values()), 'file')} written", True, "finish")]
-    after.append(_compile(str(build_folder(Path(out))), os.path.join(out, manifest.BOOKKEEPING, "last-run")))
-    spent = [seconds for name, seconds in timings.items() if name.startswith("emit")]
-    title = (
-        f"The last run that had work to do took {duration(sum(timings.values()))}" if last else "Nothing has run yet"
-    )
-    return Graph(title, before, emit, after, sum(spent) if spent else None)
+    milliseconds: int
+    modified_ns: int
 
 
-def _compile(folder: str, last_run: str) -> Task:
-    """From ninja's log: the objects that were made since the outputs were last written."""
-    try:
-        with open(os.path.join(folder, ".ninja_log"), encoding="utf-8", errors="replace") as log:
-            rows = [line.split("\t") for line in log if not line.startswith("#")]
-        objects = {row[3]: (int(row[1]) - int(row[0]), int(row[2])) for row in rows if len(row) > 3}
-        since = os.stat(last_run).st_mtime_ns
-    except (OSError, ValueError):
-        return Task("compile", "", "not run", None)
-    made = [milliseconds for milliseconds, time in objects.values() if time >= since]
-    detail = f"{len(made)} of {len(objects)} objects"
-    return Task("compile", detail, "rebuilt" if made else "unchanged", sum(made) / 1000 if made else None)
+def task_graph(run: Run) -> Graph:
+    """Returns the tasks for today's inputs. Raises Failure for bad input."""
+    run.check()
+    last = load_last_run(run.folder) or _NO_RUN
+    stages = _stage_tasks(run.stages.units().families(), last)
+    emit = _emit_tasks(run.planned_state(), last)
+    written = f"{counted(sum(last.written.values()), 'file')} written"
+    generate = Task("generate", written, _state(last, has_worked=True), last.timings.get("finish"))
+
+    emit_times = [task.seconds for task in emit if task.seconds is not None]
+    emit_seconds = sum(emit_times) if emit_times else last.timings.get("emit")
+    title = "Nothing has run yet"
+    if last is not _NO_RUN:
+        times = [emit_seconds, generate.seconds, *(task.seconds for task in stages)]
+        total = sum(seconds for seconds in times if seconds is not None)
+        title = f"The last run that had work to do took {duration(total)}"
+    return Graph(title, stages, emit, [generate, _compile_task(run.folder)], emit_seconds)
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms" if seconds >= 0.001 else "< 1 ms"
+    if seconds >= 1:
+        return f"{seconds:.2f} s"
+    if seconds >= 0.001:
+        return f"{seconds * 1000:.0f} ms"
+    return "< 1 ms"
+
+
+def _state(last: LastRun, *, has_worked: bool) -> str:
+    if last is _NO_RUN:
+        return "not run"
+    return "rebuilt" if has_worked else "unchanged"
+
+
+def _stage_tasks(families: list[Unit], last: LastRun) -> list[Task]:
+    def task(name: str, detail: str, *, has_worked: bool) -> Task:
+        return Task(name, detail, _state(last, has_worked=has_worked), last.timings.get(name))
+
+    entry_count = sum(len(family.entries) for family in families)
+    return [
+        task("parse", counted(entry_count, "entry", "entries"), has_worked=True),
+        task("group", counted(len(families), "family", "families"), has_worked=True),
+        task("index", f"{last.rendered} of {len(families)} rendered", has_worked=last.rendered > 0),
+    ]
+
+
+def _emit_tasks(planned: FolderState, last: LastRun) -> list[Task]:
+    """Returns a task for each dispatch key that has outputs, and then the one for the outputs of no key."""
+    tasks = []
+    for key in sorted(planned.keys(), key=lambda key: (key is None, key)):
+        subtask = SHARED if key is None else key
+        name = f"emit:{subtask}"
+        written = last.written.get(subtask, 0)
+        detail = f"{written} of {len(planned.paths(key))} written"
+        tasks.append(Task(name, detail, _state(last, has_worked=written > 0), last.timings.get(name)))
+    return tasks
+
+
+def _compile_task(folder: OutputFolder) -> Task:
+    """Counts the objects that were made since the outputs were last written."""
+    try:
+        objects = _read_ninja_log(build_folder_of(Path(folder.out)) / ".ninja_log")
+        last_run_ns = os.stat(last_run_path(folder)).st_mtime_ns
+    except (OSError, ValueError):
+        return Task("compile", "", "not run", None)
+    made = [compiled for compiled in objects if compiled.modified_ns >= last_run_ns]
+    detail = f"{len(made)} of {len(objects)} objects"
+    if not made:
+        return Task("compile", detail, "unchanged", None)
+    return Task("compile", detail, "rebuilt", sum(compiled.milliseconds for compiled in made) / 1000)
+
+
+def _read_ninja_log(path: Path) -> list[_CompiledObject]:
+    """Raises OSError, and ValueError if the log is damaged. A later line about an object replaces an earlier one."""
+    objects = {}
+    for line in path.read_text("utf-8", errors="replace").splitlines():
+        columns = line.split("\t")
+        if len(columns) >= 4:
+            start_ms, end_ms, modified_ns, name = columns[:4]
+            objects[name] = _CompiledObject(int(end_ms) - int(start_ms), int(modified_ns))
+    return list(objects.values())

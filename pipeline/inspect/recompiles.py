@@ -1,103 +1,96 @@
-"""Which sources the next compile would rebuild, found by following `#include` lines through the generated files."""
-
-from __future__ import annotations
+"""Which sources the next compile would rebuild: those that the next run's outputs reach, and those already behind."""
 
 import os
-import re
 from collections.abc import Collection
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base.diagnostics import Failure
-from ..build.inputs import read_file
-from ..build.run import Build
-from ..compile.choice import Choice
-from ..compile.engine import Engine, locked
-from ..compile.plan import build_folder
-from ..compile.toolchain import find_compiler, find_torch
+from ..build.run import Run
+from ..compile.run import outdated_sources
+from .includes import files_that_reach
 
-_INCLUDE = re.compile(rb'#[ \t]*include[ \t]*[<"]([^>"\n]+)')
-_UMBRELLAS = re.compile(rb"#ifndef AT_PER_OPERATOR_HEADERS\n(?:#include.*\n)*")
+TENSOR_BODY = "ATen/core/TensorBody.h"
 #: Torch's own headers include these generated ones, so every source sees them.
-_EVERYWHERE = ("ATen/core/TensorBody.h", "ATen/core/enum_tag.h")
+_CORE_HEADERS = (TENSOR_BODY, "ATen/core/enum_tag.h")
+
+
+class CoreChange(NamedTuple):
+    """A change to a header that every source includes."""
+
+    core_header: str
+    #: The core header itself, or one that it includes.
+    changed_header: str
 
 
 class Recompiles(NamedTuple):
-    #: Generated sources by their path in the output folder and the user's as given, each with its reason.
+    """The next compile's work. A generated source is named by its path in the output folder, the user's as given."""
+
+    #: The reason for each source.
     sources: dict[str, str]
-    #: Why all of them are, if one header is to blame.
-    everything: str = ""
+    #: Why all of them are rebuilt, if one header is to blame.
+    core_change: CoreChange | None
 
 
-def recompiles(build: Build, changed: Collection[str]) -> Recompiles:
-    settings, outputs = build.settings, build.index().plan.outputs
-    chosen, stale = _last_compile(build)
-    sources = [path for path in outputs if path.endswith(".cpp")] + list(settings.sources)
-    if chosen is not None:
-        sources = [path for path in sources if path in chosen or not os.path.exists(_on_disk(build, path))]
-    if settings.keys:
-        sources = [path for path in sources if path not in outputs or outputs[path].form.key in ("", *settings.keys)]
-    headers = [path for path in changed if path.endswith(".h")]
-    reached = _includers(build, headers) if headers else {}
-    # Where every header changes, as in a first run, none is to blame.
-    core = [path for path in _EVERYWHERE if path in reached and len(changed) < len(outputs)]
-    found = {path: f"it includes {reached[path]}" for path in sources if path in reached}
-    found |= {path: "it changes" for path in sources if path in changed}
-    everything = ""
-    if core:
-        header = core[0]
-        through = f"{header} includes {reached[header]}, which" if reached[header] != header else header
-        everything = f"{through} changes, and every source includes {os.path.basename(header)}"
-        found = dict.fromkeys(sources, f"it includes {header}") | found
-    found = dict.fromkeys(stale, "it, a header or a flag has changed since it was compiled") | found
-    return Recompiles(dict(sorted(found.items())), everything)
+class _LastCompile(NamedTuple):
+    """What the build folder knows about the sources."""
+
+    #: The sources that `opforge compile` builds here.
+    sources: set[str]
+    #: Those that need compiling even if no output changes.
+    behind: set[str]
 
 
-def _on_disk(build: Build, path: str) -> str:
-    return os.path.join(build.settings.out, path) if path in build.index().plan.outputs else path
+def recompiles(run: Run, changed: Collection[str]) -> Recompiles:
+    """`changed` holds the outputs that the next run writes."""
+    last_compile = _last_compile(run)
+    reached = files_that_reach([path for path in changed if path.endswith(".h")], run)
+    # Where every output changes, as in a first run, no header is to blame.
+    is_partial = len(changed) < len(run.check().plan())
+    core_change = _core_change(reached) if is_partial else None
+
+    reasons = {}
+    if last_compile is not None:
+        reasons = dict.fromkeys(last_compile.behind, "it, a header or a flag has changed since it was compiled")
+    for source in _sources(run, last_compile):
+        if source in changed:
+            reasons[source] = "it changes"
+        elif source in reached:
+            reasons[source] = f"it includes {reached[source]}"
+        elif core_change is not None:
+            reasons[source] = f"it includes {core_change.core_header}"
+    return Recompiles(dict(sorted(reasons.items())), core_change)
 
 
-def _last_compile(build: Build) -> tuple[set[str] | None, list[str]]:
-    """The sources that `opforge compile` builds here, and those that are behind already. None if it has never run."""
-    out = Path(build.settings.out).resolve()
-    if not (build_folder(out) / "build.ninja").exists():
-        return None, []
-    given = {Path(name).resolve(): name for name in build.settings.sources}
-
-    def shown(source: Path) -> str:
-        return given.get(source) or os.path.relpath(source, out)
-
-    # Without a compiler, or with a source that is not generated yet, the includes alone must tell.
-    with suppress(Failure, OSError), locked(build_folder(out)) as lock:
-        torch = find_torch()
-        engine = Engine(Choice(build, torch).plan(), torch, find_compiler(), lock)
-        return {shown(unit.source) for unit in engine.plan.units}, [shown(unit.source) for unit in engine.outdated()]
-    return None, []
+def _core_change(reached: dict[str, str]) -> CoreChange | None:
+    for header in _CORE_HEADERS:
+        if header in reached:
+            return CoreChange(header, reached[header])
+    return None
 
 
-def _includers(build: Build, headers: list[str]) -> dict[str, str]:
-    """The files that are or include one of `headers`, at any depth, each with that header."""
-    index = build.index()
-    outputs = index.plan.outputs
-    index.load(outputs.values())
-    waiting, texts = list(build.settings.sources), {path: output.content() for path, output in outputs.items()}
-    included_by: dict[str, list[str]] = {}
-    waiting += texts
-    seen = set(waiting)
-    while waiting:
-        path = waiting.pop()
-        text = texts[path] if path in texts else read_file(path)
-        for name in map(os.fsdecode, _INCLUDE.findall(_UMBRELLAS.sub(b"", text))):
-            beside = os.path.normpath(os.path.join(os.path.dirname(path), name))
-            included_by.setdefault(name if name in texts else beside, []).append(path)
-            if path not in texts and beside not in seen and os.path.isfile(beside):
-                seen.add(beside)
-                waiting.append(beside)
-    reached, queue = {header: header for header in headers}, list(headers)
-    for path in queue:
-        for includer in included_by.get(path, ()):
-            if includer not in reached:
-                reached[includer] = reached[path]
-                queue.append(includer)
-    return reached
+def _sources(run: Run, last_compile: _LastCompile | None) -> list[str]:
+    """Returns the sources that the next compile may build."""
+    options = run.settings.compile
+    on_disk = {source: source for source in options.sources}
+    for path, output in run.check().plan().items():
+        key = output.form.key
+        if path.endswith(".cpp") and (key is None or not options.keys or key in options.keys):
+            on_disk[path] = os.path.join(run.settings.out, path)
+    if last_compile is None:
+        return list(on_disk)
+    # The build folder cannot know of a source that is not generated yet.
+    return [source for source, path in on_disk.items() if source in last_compile.sources or not os.path.exists(path)]
+
+
+def _last_compile(run: Run) -> _LastCompile | None:
+    """Returns None where the includes alone must tell, such as in a folder that was never compiled."""
+    outdated = outdated_sources(run)
+    if outdated is None:
+        return None
+    out = Path(run.settings.out).resolve()
+    given_names = {Path(name).resolve(): name for name in run.settings.compile.sources}
+
+    def names(sources: Collection[Path]) -> set[str]:
+        return {given_names.get(source) or os.path.relpath(source, out) for source in sources}
+
+    return _LastCompile(names(outdated.sources), names(outdated.outdated))

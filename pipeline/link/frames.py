@@ -1,88 +1,136 @@
-"""Frames: text with `$name` or `${name}` placeholders.
+"""Frames: text with `$name` or `${name}` placeholders, which the fragments of an output fill.
 
-One pass, no escape, and live in comments too. With only blanks before it on its line, a placeholder becomes an
-indented block; anywhere else its fragments are joined with ", ".
+The syntax is that of PyTorch's own frames. It has no escape, and placeholders are live in comments too. With only
+blanks before it on its line, a placeholder becomes an indented block; anywhere else its texts are joined with ", ".
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..base import digest
 from ..base.diagnostics import Place, Problems, nearest
-from ..base.forms import USERS, Form
-from ..build import identity
+from ..base.forms import Form, Joining, OwnFrame, UserFrame
 
 _PLACEHOLDER = re.compile(r"\$(?:([^\d\W]\w*)|\{([^\d\W]\w*)\})")
 
-#: The path and text of one of the user's frames, or None if it could not be read.
-FrameReader = Callable[[str], tuple[str, str] | None]
-Slots = dict[bytes, list[bytes]]
+#: The texts for each slot of one output, in order. They are UTF-8, as records hold them.
+SlotTexts = Mapping[bytes, Sequence[bytes]]
+
+
+class FrameText(NamedTuple):
+    """The text of a frame, and its path if it is one of the user's."""
+
+    text: str
+    path: str | None = None
 
 
 class _Hole(NamedTuple):
+    """A placeholder, with what its form says about the slot."""
+
     slot: bytes
-    #: None within a line.
+    #: The blanks before it, or None if it stands within a line.
     indent: bytes | None
-    start: list[bytes]
+    start: bytes
+    joining: Joining
     nested: list[bytes | _Hole] | None
-    as_set: str
+    #: Its text in an output that has no fragment for it. Most holes of most outputs have none.
+    when_empty: bytes = b""
 
 
 class Frame:
-    """A form with its frames read, ready to fill."""
+    """A form's frame and those nested in it, parsed once and ready to fill."""
 
-    def __init__(self, form: Form, read: FrameReader, problems: Problems) -> None:
-        self.form, self._read, self._problems = form, read, problems
-        self._parts = self._parse("", ())
-        #: Of all that a file takes from here, and so unmoved by changes that no file would show.
-        self.digest = digest.of_text(identity.identity() + repr(self._parts))
+    def __init__(self, form: Form, read_user_frame: Callable[[str], FrameText], problems: Problems) -> None:
+        self._form = form
+        self._read_user_frame = read_user_frame
+        self._problems = problems
+        self._parts = self._parse(form.frame, enclosing=())
 
-    def _parse(self, name: str, outer: Collection[str]) -> list[bytes | _Hole]:
-        form, path, text = self.form, "", self.form.frames[name]
-        if text.startswith(USERS):
-            path, text = self._read(text.removeprefix(USERS)) or ("", "")
+    def fill(self, texts: SlotTexts) -> bytes:
+        return _fill(self._parts, texts)
+
+    def keeps_order(self, slot: str) -> bool:
+        """Whether the fragments of a slot appear whole and in order."""
+        return self._form.slots[slot].joining is Joining.IN_ORDER
+
+    def _parse(self, frame: OwnFrame | UserFrame, enclosing: tuple[str, ...]) -> list[bytes | _Hole]:
+        """Splits a frame into literal text and holes. `enclosing` names the slots that it is nested in."""
+        source = FrameText(frame.text) if isinstance(frame, OwnFrame) else self._read_user_frame(frame.name)
+        text = source.text
         parts: list[bytes | _Hole] = []
         end = 0
-        for found in _PLACEHOLDER.finditer(text):
-            slot, at = found[1] or found[2], found.start()
-            before = text[text.rfind("\n", 0, at) + 1 : at]
-            nests = slot in form.frames and slot != name and slot not in outer
-            if path and not nests and slot not in form.fills:
-                place = Place(path, text.count("\n", 0, at) + 1, len(before) + 1, found.end() - at)
-                known = sorted({*form.fills, *form.frames} - {""})
-                self._problems.error(
-                    f"unknown placeholder '{slot}'", place, nearest(slot, known, f"known here: {', '.join(known)}")
-                )
-            indent = None if before.strip() else before.encode()
-            start = [form.fills[slot].encode()] if form.fills.get(slot) else []
-            nested = self._parse(slot, (*outer, name)) if nests else None
-            parts += [
-                text[end : at if indent is None else at - len(before)].encode(),
-                _Hole(slot.encode(), indent, start, nested, form.sets.get(slot, "")),
-            ]
-            end = found.end()
-        return [*parts, text[end:].encode()]
+        for placeholder in _PLACEHOLDER.finditer(text):
+            name = placeholder[1] or placeholder[2]
+            slot = self._form.slots.get(name)
+            if slot is None or name in enclosing:
+                self._report_unknown(name, placeholder, source)
+                continue
+            line_start = text.rfind("\n", 0, placeholder.start()) + 1
+            before = text[line_start : placeholder.start()]
+            if before.strip():
+                literal, indent = text[end : placeholder.start()], None
+            else:
+                literal, indent = text[end:line_start], before.encode()
+            nested = self._parse(slot.nested, (*enclosing, name)) if slot.nested else None
+            parts.append(literal.encode())
+            hole = _Hole(name.encode(), indent, slot.start.encode(), slot.joining, nested)
+            parts.append(hole._replace(when_empty=b"".join(_chunks_of(hole, {}))))
+            end = placeholder.end()
+        parts.append(text[end:].encode())
+        return parts
 
-    def fill(self, slots: Slots) -> bytes:
-        return _fill(self._parts, slots)
+    def _report_unknown(self, name: str, placeholder: re.Match[str], source: FrameText) -> None:
+        known = sorted(self._form.slots)
+        fix = nearest(name, known, f"known here: {', '.join(known)}")
+        if source.path is None:
+            self._problems.error(f"the template of '{self._form.name}' has the unknown placeholder '{name}'", None, fix)
+            return
+        start = placeholder.start()
+        line = source.text.count("\n", 0, start) + 1
+        column = start - source.text.rfind("\n", 0, start)
+        self._problems.error(
+            f"unknown placeholder '{name}'", Place(source.path, line, column, len(placeholder[0])), fix
+        )
 
 
-def _fill(parts: list[bytes | _Hole], slots: Slots) -> bytes:
-    return b"".join([part if isinstance(part, bytes) else _value(part, slots) for part in parts])
+def _fill(parts: list[bytes | _Hole], texts: SlotTexts) -> bytes:
+    chunks = []
+    for part in parts:
+        if isinstance(part, bytes):
+            chunks.append(part)
+        elif part.slot in texts or part.nested is not None:
+            chunks += _chunks_of(part, texts)
+        else:
+            chunks.append(part.when_empty)
+    return b"".join(chunks)
 
 
-def _value(hole: _Hole, slots: Slots) -> bytes:
-    slot, indent, start, nested, as_set = hole
-    texts = [_fill(nested, slots)] if nested else start + slots[slot] if slot in slots else start
-    if as_set:
-        lines = sorted(set(b"".join(texts).split(b"\n")) - {b""})
-        texts = [(b" \\\n" if as_set == "macro" else b"\n").join(lines)]
-    if indent is None:
-        return b", ".join([text.rstrip() for text in texts])
-    block = b"".join(texts).rstrip()
-    if not indent or not block:
-        return block
-    return indent + block.replace(b"\n", b"\n" + indent).replace(b"\n" + indent + b"\n", b"\n\n")
+def _chunks_of(hole: _Hole, texts: SlotTexts) -> list[bytes]:
+    """Returns the text of a hole in chunks, so that the megabytes of a large output are copied only once."""
+    if hole.nested is not None:
+        items = [_fill(hole.nested, texts)]
+    else:
+        items = [hole.start] if hole.start else []
+        items += texts.get(hole.slot, ())
+    if hole.joining is not Joining.IN_ORDER:
+        lines = sorted(set(b"".join(items).split(b"\n")) - {b""})
+        separator = b" \\\n" if hole.joining is Joining.MACRO_LINES else b"\n"
+        items = [separator.join(lines)]
+    if hole.indent is None:
+        return [b", ".join([item.rstrip() for item in items])]
+    # A block ends with its last visible character, and the frame supplies the line break after it.
+    while items and not items[-1].strip():
+        items.pop()
+    if not items:
+        return []
+    items[-1] = items[-1].rstrip()
+    if not hole.indent:
+        return items
+    return [hole.indent, _indented(b"".join(items), hole.indent)]
+
+
+def _indented(block: bytes, indent: bytes) -> bytes:
+    """Indents the lines of a block after its first, except an empty line between two others."""
+    return block.replace(b"\n", b"\n" + indent).replace(b"\n" + indent + b"\n", b"\n\n")

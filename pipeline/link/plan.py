@@ -1,93 +1,176 @@
-"""The table of outputs: for each file its frame, the records that add to it, and a key for its contents.
+"""The plan: for each output, its form and the units that add to it.
 
-It is made from the records' heads alone. Only `content` needs their bodies.
+The plan is kept from run to run, and updated by the delta: the records that left it and those that joined it. A cold
+run is the delta from the empty plan, so cold and incremental runs are one path. Planning reads only the records' heads.
 """
 
-from __future__ import annotations
-
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple, Protocol
 
 from ..base import digest
-from ..base.diagnostics import Problems
-from ..store.record import Record
-from .frames import Frame, FrameReader, Slots
+from ..base.forms import Form
+from .declarations import DeclaredForm
+from .record import Record, form_of
+
+
+class UnitName(NamedTuple):
+    """Names a unit across runs, whatever its content."""
+
+    target: str
+    name: str
+
+
+class FormName(NamedTuple):
+    """Names a form. Each target has forms of its own."""
+
+    target: str
+    name: str
+
+
+class Row(NamedTuple):
+    """What the plan holds about one output."""
+
+    form: FormName
+    #: The names of the units that add to it. They all belong to the form's target.
+    units: set[str]
+
+
+class PlannedOutput(NamedTuple):
+    """An output, with all that is needed to find its text."""
+
+    path: str
+    target: str
+    form: Form
+    #: The names of the units that add to it, in the order of their fragments.
+    units: list[str]
 
 
 class Clash(NamedTuple):
-    """Two records want one C++ name, or one file."""
+    """Two units want one C++ name, or one file."""
 
     name: str
-    first: Record
-    second: Record
+    first: UnitName
+    second: UnitName
     is_file: bool
 
 
-class Planned:
-    __slots__ = ("_families", "_shares", "form", "frame", "key", "path", "step")
+class PreviousPlan(Protocol):
+    """The plan that the last run left, from which only the parts that a delta touches are read."""
 
-    def __init__(self, path: str, frame: Frame, shares: list[str], families: Mapping[str, Record]) -> None:
-        self.path = path
-        self.frame = frame
-        self.form = form = frame.form
-        self._shares = shares
-        self._families = families
-        #: Equal keys mean equal contents.
-        self.key = digest.of_bytes(f"{frame.digest}{''.join(shares)}".encode())
-        self.step = form.step or ("headers" if path[-2:] == ".h" else "sources")
+    def rows(self, paths: Collection[str]) -> dict[str, Row]:
+        """Returns the rows of those of the paths that it has."""
 
-    @property
-    def records(self) -> list[Record]:
-        """Those that add to it, in order."""
-        return [self._families[share.rpartition(" ")[2]] for share in self._shares]
+    def all_rows(self) -> dict[str, Row]: ...
 
-    @property
-    def is_contested(self) -> bool:
-        return self.form.exclusive and len(self._shares) > 1
+    def claimants(self, names: Collection[str]) -> dict[str, UnitName]:
+        """Returns the unit that claims each of the C++ names, where one does."""
 
-    def content(self) -> bytes:
-        slots: Slots = defaultdict(list)
-        for record in self.records:
-            piece = iter(record.piece(self.path))
-            for slot in piece:
-                slots[slot].append(next(piece, b""))
-        return self.frame.fill(slots)
+    def form_digests(self) -> dict[FormName, digest.Digest]: ...
 
 
-def _outputs(families: Mapping[str, Record], read: FrameReader, problems: Problems) -> list[Planned]:
-    """One target's. A form's name means something only within its target."""
-    forms = {form.name: form for record in families.values() for form in record.forms()}
-    frames = {name: Frame(form, read, problems) for name, form in forms.items()}
-    shares: defaultdict[str, list[str]] = defaultdict(list)
-    for record in families.values():
-        # 35,000 times after every edit, so the loop is left to C.
-        deque(map(list.append, map(shares.__getitem__, record.paths), record.shares), 0)
-    outputs = [Planned(path, frames[some[0].split(" ", 2)[1]], some, families) for path, some in shares.items()]
-    empty = ((path, frame) for frame in frames.values() for path in frame.form.always if path not in shares)
-    return outputs + [Planned(path, frame, [], families) for path, frame in empty]
+class Delta(NamedTuple):
+    """How today's plan differs from the previous one."""
+
+    #: The outputs that are new, or whose bytes may differ.
+    changed: dict[str, Row]
+    #: The paths that are no longer produced.
+    dropped: list[str]
+    released_claims: list[str]
+    new_claims: dict[str, UnitName]
+    #: For every form of today's plan, a digest of all that its files take from it.
+    form_digests: dict[FormName, digest.Digest]
+    clashes: list[Clash]
 
 
-class Plan:
-    def __init__(self, targets: Iterable[Mapping[str, Record]], read: FrameReader, problems: Problems) -> None:
-        """`targets` holds each target's records, by family and in order."""
-        self.outputs: dict[str, Planned] = {}
-        self.clashes: list[Clash] = []
-        claimed: dict[str, Record] = {}
-        for families in targets:
-            for output in _outputs(families, read, problems):
-                if (first := self.outputs.setdefault(output.path, output)) is not output and first.key != output.key:
-                    if first.records and output.records:
-                        self.clashes.append(Clash(output.path, first.records[0], output.records[0], True))
-                    else:
-                        fix = "generate them into separate folders"
-                        problems.error(f"two inputs would both write {output.path}", None, fix)
-                if output.is_contested:
-                    self.clashes.append(Clash(output.path, output.records[0], output.records[1], True))
-            for record in families.values():
-                for name in record.claimed:
-                    if claimed.setdefault(name, record) is not record:
-                        self.clashes.append(Clash(name, claimed[name], record, False))
+class UndeclaredForm(Exception):
+    """A record names a form that none declares. Each was checked when it was made, so the cache was tampered with."""
 
-    def __iter__(self) -> Iterator[Planned]:
-        return iter(self.outputs.values())
+
+def find_delta(
+    previous: PreviousPlan,
+    removed: Mapping[UnitName, Record],
+    added: Mapping[UnitName, Record],
+    forms: Mapping[FormName, DeclaredForm],
+    form_digests: dict[FormName, digest.Digest],
+) -> Delta:
+    """Returns the delta that the records make. An edited unit is among both the `removed` and the `added`."""
+    clashes: list[Clash] = []
+    rows = _rows_of_changed_forms(previous, form_digests)
+    for unit, shares in _shares_not_in(added, removed):
+        rows |= previous.rows([path for path in shares if path not in rows])
+        for path in shares:
+            rows[path].units.discard(unit.name)
+    for unit, shares in _shares_not_in(removed, added):
+        rows |= previous.rows([path for path in shares if path not in rows])
+        _join_outputs(unit, shares, rows, forms, clashes)
+    released, claimed = _update_claims(previous, removed, added, clashes)
+    return Delta(
+        changed={path: row for path, row in rows.items() if row.units},
+        dropped=[path for path, row in rows.items() if not row.units],
+        released_claims=released,
+        new_claims=claimed,
+        form_digests=form_digests,
+        clashes=clashes,
+    )
+
+
+def planned_outputs(rows: Mapping[str, Row], forms: Mapping[FormName, DeclaredForm]) -> list[PlannedOutput]:
+    return [PlannedOutput(path, row.form.target, forms[row.form].form, sorted(row.units)) for path, row in rows.items()]
+
+
+def _shares_not_in(
+    others: Mapping[UnitName, Record], records: Mapping[UnitName, Record]
+) -> Iterator[tuple[UnitName, dict[str, str]]]:
+    """Yields each of `records` with those of its shares that the same unit's record in `others` does not have."""
+    for unit, record in records.items():
+        shares = record.shares()
+        if unit in others:
+            unchanged = others[unit].shares()
+            shares = {path: share for path, share in shares.items() if unchanged.get(path) != share}
+        yield unit, shares
+
+
+def _rows_of_changed_forms(previous: PreviousPlan, form_digests: Mapping[FormName, digest.Digest]) -> dict[str, Row]:
+    changed = {name for name, before in previous.form_digests().items() if form_digests.get(name, before) != before}
+    if not changed:
+        return {}
+    return {path: row for path, row in previous.all_rows().items() if row.form in changed}
+
+
+def _join_outputs(
+    unit: UnitName,
+    shares: Mapping[str, str],
+    rows: dict[str, Row],
+    forms: Mapping[FormName, DeclaredForm],
+    clashes: list[Clash],
+) -> None:
+    """Adds a unit to the row of each output that it has a share of."""
+    for path, share in shares.items():
+        row = rows.get(path)
+        if row is None or not row.units:
+            form = FormName(unit.target, form_of(share))
+            if form not in forms:
+                raise UndeclaredForm(form)
+            rows[path] = Row(form, {unit.name})
+        elif row.form.target != unit.target or (len(row.units) == 1 and forms[row.form].form.exclusive):
+            clashes.append(Clash(path, UnitName(row.form.target, min(row.units)), unit, is_file=True))
+        else:
+            row.units.add(unit.name)
+
+
+def _update_claims(
+    previous: PreviousPlan,
+    removed: Mapping[UnitName, Record],
+    added: Mapping[UnitName, Record],
+    clashes: list[Clash],
+) -> tuple[list[str], dict[str, UnitName]]:
+    """Returns the C++ names that the removed records held, and the claimant of each name that the added ones want."""
+    released = [name for record in removed.values() for name in record.claims()]
+    wanted = [(name, unit) for unit, record in added.items() for name in record.claims()]
+    held = previous.claimants({name for name, _ in wanted}.difference(released))
+    claimed: dict[str, UnitName] = {}
+    for name, unit in wanted:
+        holder = held.get(name) or claimed.setdefault(name, unit)
+        if holder != unit:
+            clashes.append(Clash(name, holder, unit, is_file=False))
+    return released, claimed

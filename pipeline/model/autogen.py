@@ -1,67 +1,105 @@
-"""The out and functional variants that `autogen:` asks for."""
+"""Decides which out and functional variants are generated, makes them, and checks that `autogen` lists them."""
 
-from __future__ import annotations
-
-from itertools import chain, count
-from string import ascii_lowercase
-
-from ..profiles.profile import EXPLICIT
+from ..base.diagnostics import Problems
+from ..profiles.profile import EXPLICIT, Profile
 from ..syntax.nodes import Scalar
-from .names import OperatorName
-from .operator import Kernel, Operator
-from .schema import Alias, Argument, Schema
-from .schema_parser import Written
+from .differences import first_difference
+from .generated_schemas import functional_schema, out_schema
+from .groups import Variants
+from .located_schema import LocatedSchema
+from .operator import DEFAULT_KERNEL_NAMESPACE, Declared, Kernel, Operator
+from .schema import Schema
+from .schema_rules import check_schema
 
 _INHERITED_TAGS = frozenset(["nondeterministic_seeded", "view_copy", "pt2_compliant_tag"])
+#: An operator whose inputs differ from an out operator's in more than this is not taken for its intended variant.
+_MOST_DIFFERING_INPUTS = 2
 
 
-def out_name(schema: Schema) -> OperatorName:
-    name = schema.name
-    return OperatorName.parse(
-        f"{name.out_of_place}.{name.overload}_out" if name.overload else f"{name.out_of_place}.out"
-    )
+def generate_variants(
+    variants: Variants, family: list[Operator], profile: Profile, problems: Problems
+) -> list[Declared]:
+    """Returns the variants to add to the written ones. `family` serves to find the cause of an error."""
+    origin = _origin(variants)
+    inferred = origin.conventions.infers_generated_variants
+    requested = [label for operator in variants.values() for label in operator.autogen]
+    if "functional" in variants and not requested:
+        return []
+    is_complete = "functional" in variants and "out" in variants
+    if inferred and not is_complete and _is_exempt(list(variants.values()), profile):
+        # ATen has `autogen` lines on such operators, which generate nothing.
+        return []
+    if list(variants) == ["out"]:
+        if origin.conventions.needs_functional_variant:
+            _report_lone_out(origin, family, problems)
+        return []
+
+    schemas = _schemas_to_generate(variants, origin, requested, problems)
+    if schemas is None:
+        return []
+    generated = [_generated_operator(schema, origin) for schema in schemas]
+    for operator, _ in generated:
+        check_schema(operator.located, profile, problems)
+    has_out = "out" in variants or any(schema.kind == "out" for schema in schemas)
+    if has_out or not inferred:
+        _check_requested(requested, sorted(str(schema.name) for schema in schemas), origin, problems)
+    return generated
 
 
-def functional_name(schema: Schema) -> OperatorName:
-    base = schema.name.out_of_place + "_functional" * (schema.kind == "mutable")
-    return OperatorName.parse(f"{base}.{schema.name.overload}")
+def _origin(variants: Variants) -> Operator:
+    """Returns the variant that the generated ones follow from."""
+    for kind in ("mutable", "inplace", "out"):
+        if kind in variants:
+            return variants[kind]
+    return variants["functional"]
 
 
-def out_schema(schema: Schema) -> Schema | None:
-    """None where there is no result for an out argument to take."""
-    keywords = tuple(a for a in schema.keywords if a not in schema.options)
-    if (own := schema.self_argument) and schema.kind == "inplace":
-        positional = tuple(a.without_alias() if a is own else a for a in schema.positional)
-        return Schema(
-            out_name(schema), positional, keywords, (Argument("out", own.type, None, own.alias),), schema.returns
-        )
-    if not schema.returns or any(r.writes or not r.is_tensor for r in schema.returns):
-        return None
-    taken = {name for a in schema.arguments if a.alias for name in a.alias.sets}
-    free = (name for name in chain(ascii_lowercase, (f"a{n}" for n in count())) if name not in taken)
-    names = ["out"] if len(schema.returns) == 1 else [f"out{n}" for n in range(len(schema.returns))]
-    outs = tuple(
-        Argument(n, r.type, None, Alias((next(free),), True)) for n, r in zip(names, schema.returns, strict=True)
-    )
-    chainable = all(out.type.text == "Tensor" for out in outs)
-    returns = tuple(Argument("", out.type, None, out.alias) for out in outs) if chainable else ()
-    positional = schema.positional if schema.kind == "mutable" else tuple(a.without_alias() for a in schema.positional)
-    return Schema(out_name(schema), positional, keywords, outs, returns)
+def _is_exempt(operators: list[Operator], profile: Profile) -> bool:
+    """Returns whether ATen generates no variant for these operators, whatever they lack."""
+    special = profile.operators
+    if all(operator.manual_binding for operator in operators):
+        return True
+    for operator in operators:
+        if operator.is_view and not special.views_with_variants.includes(operator.label):
+            return True
+        if special.ungrouped.includes(operator.label):
+            return True
+    is_core = any("core" in operator.tags for operator in operators)
+    return all(operator.implicit for operator in operators) and not is_core
 
 
-def functional_schema(schema: Schema) -> Schema:
-    returns = [r.without_alias() for r in schema.returns]
-    returns += [Argument(f"{a.name}_out", a.type) for a in schema.hidden_results()]
-    positional, keywords = ([a.without_alias() for a in part] for part in (schema.positional, schema.keywords))
-    return Schema(functional_name(schema), (*positional,), (*keywords,), (), (*returns,))
+def _schemas_to_generate(
+    variants: Variants, origin: Operator, requested: list[Scalar], problems: Problems
+) -> list[Schema] | None:
+    """Returns None after an error."""
+    if origin.conventions.infers_generated_variants:
+        wants_out = any("out" in label.text for label in origin.autogen)
+        wants_functional = wants_out or "out" in variants
+    else:
+        wants_out = any("out" in label.text for label in requested)
+        wants_functional = bool(requested)
+    schemas = []
+    if wants_out and "out" not in variants:
+        schema = out_schema(origin.schema)
+        if schema is None:
+            message = f"no out variant can be generated for '{origin.label}': it must return only new tensors"
+            problems.error(message, requested[0].place, "write the out variant by hand, or remove 'autogen'")
+            return None
+        schemas.append(schema)
+    if wants_functional and "functional" not in variants:
+        schemas.append(functional_schema(origin.schema))
+    return schemas
 
 
-def generated_operator(schema: Schema, origin: Operator) -> tuple[Operator, Kernel]:
+def _generated_operator(schema: Schema, origin: Operator) -> Declared:
     place = origin.place_of("autogen")
+    tags = (origin.tags & _INHERITED_TAGS) | {"generated"}
+    if schema.outs:
+        tags |= {"out"}
     operator = Operator(
         origin.namespace,
-        Written(origin.namespace, schema, Scalar("", place, False, None), []),
-        tags=origin.tags & _INHERITED_TAGS | ({"generated", "out"} if schema.outs else {"generated"}),
+        LocatedSchema.generated(origin.namespace, schema, place),
+        tags=tags,
         composites=frozenset([EXPLICIT]),
         abstract=origin.abstract,
         generated=True,
@@ -69,8 +107,47 @@ def generated_operator(schema: Schema, origin: Operator) -> tuple[Operator, Kern
         device_check=False,
         const_mutable_tensors=origin.const_mutable_tensors,
     )
-    name = (schema.name.flat if schema.outs else schema.name.base) + "_symint" * schema.has_symint
-    # A library's generated kernels stay out of at::native, where another library's could have the same name.
-    return operator, Kernel(
-        name, "at::native" if origin.is_aten else f"{origin.namespace}::native", place, generated=True
-    )
+    name = schema.name.flat if schema.outs else schema.name.base
+    if schema.has_symint:
+        name += "_symint"
+    in_at_native = origin.conventions.generates_into_at_native
+    namespace = DEFAULT_KERNEL_NAMESPACE if in_at_native else f"{origin.namespace}::native"
+    return Declared(operator, {EXPLICIT: Kernel(name, namespace, place, generated=True)})
+
+
+def _check_requested(requested: list[Scalar], generated: list[str], origin: Operator, problems: Problems) -> None:
+    """Reports an `autogen` that does not list exactly the generated labels, which are sorted."""
+    if generated == sorted({label.text for label in requested}):
+        return
+    fix = f"write 'autogen: {', '.join(generated)}'" if generated else "remove it"
+    for label in requested:
+        if label.text not in generated:
+            message = f"'autogen' names '{label.text}', which is not what would be generated"
+            problems.error(message, label.place, fix, (origin.place, "its name follows from this one"))
+            return
+    message = f"'autogen' must list every variant that is generated for '{origin.label}'"
+    problems.error(message, origin.place_of("autogen"), fix)
+
+
+def _report_lone_out(out: Operator, family: list[Operator], problems: Problems) -> None:
+    message = f"the out operator '{out.label}' has no other variant"
+    intended = _intended_variant(out, family)
+    difference = first_difference(out, intended) if intended else None
+    if difference:
+        other = (difference.other_place, "the closest is here")
+        problems.error(f"{message} with the same arguments", difference.place, difference.fix, other)
+    else:
+        problems.error(message, out.place, "add a functional variant with the same arguments and defaults")
+
+
+def _intended_variant(out: Operator, family: list[Operator]) -> Operator | None:
+    """Returns the operator that has nearly the inputs of `out`, the nearest in the file if there are several."""
+    out_inputs = {argument.bare for argument in out.schema.inputs}
+    distances = {}
+    for operator in family:
+        if operator.schema.outs or operator.name.root != out.name.root:
+            continue
+        differing = len(out_inputs ^ {argument.bare for argument in operator.schema.inputs})
+        if differing <= _MOST_DIFFERING_INPUTS:
+            distances[operator] = (differing, abs(operator.place.line - out.place.line))
+    return min(distances, key=lambda operator: distances[operator], default=None)

@@ -1,7 +1,5 @@
 """The two sets of conventions under which an operator is read and generated: ATen's, and everyone else's."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 
@@ -16,6 +14,20 @@ class Conventions(NamedTuple):
     mutated_results_last: bool
     #: A generated out variant also writes back the inputs that it mutates. ATen's own leave them as they were.
     out_variant_updates_inputs: bool
+    #: PyTorch's house rules for an entry apply, such as the tag on a random operator. See read/house_rules.py.
+    house_rules: bool
+    #: Every operator has the tag `pt2_compliant_tag`, whether or not its entry gives it.
+    always_pt2_compliant: bool
+    #: An operator that mutates must have a functional variant, which is named `*_functional` beside a mutable one.
+    needs_functional_variant: bool
+    #: The written variants decide which ones are generated, and `autogen` must agree. Otherwise `autogen` decides.
+    infers_generated_variants: bool
+    #: Generated kernels are in `at::native`. A library's stay out of it, where another's could have the same name.
+    generates_into_at_native: bool
+    #: A view must have a `_copy` twin, whose kernel is generated, and a form that functionalization can replay.
+    views_have_copies: bool
+    #: An operator may be a ufunc. The loops of a ufunc are compiled with PyTorch.
+    allows_ufuncs: bool
 
 
 ATEN = Conventions(
@@ -23,12 +35,26 @@ ATEN = Conventions(
     owns_returned_strings=False,
     mutated_results_last=True,
     out_variant_updates_inputs=False,
+    house_rules=True,
+    always_pt2_compliant=True,
+    needs_functional_variant=True,
+    infers_generated_variants=True,
+    generates_into_at_native=True,
+    views_have_copies=True,
+    allows_ufuncs=True,
 )
 CUSTOM = Conventions(
     special_treatment=False,
     owns_returned_strings=True,
     mutated_results_last=False,
     out_variant_updates_inputs=True,
+    house_rules=False,
+    always_pt2_compliant=False,
+    needs_functional_variant=False,
+    infers_generated_variants=False,
+    generates_into_at_native=False,
+    views_have_copies=False,
+    allows_ufuncs=False,
 )
 
 

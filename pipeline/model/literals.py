@@ -1,18 +1,24 @@
-"""Default values in schemas: which suit a type, and what a string literal holds."""
-
-from __future__ import annotations
+"""Default values in schemas: which of them suit a type, and what a string literal holds."""
 
 import re
 
 from .schema import Type
 
+#: The pattern of a string literal in double or single quotes.
 STRING = r""""(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'"""
 _STRING = re.compile(STRING, re.S)
 _INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,18})")
-_REAL = re.compile(r"-?(?:[0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE]))(?:[eE][-+]?[0-9]+)?")
+_REAL = re.compile(r"(?P<digits>-?(?:[0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE])))(?:[eE][-+]?[0-9]+)?")
 _ESCAPE = re.compile(r"\\([0-7]{3}|.)", re.S)
 _ESCAPES = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "\\": "\\", "'": "'", '"': '"'}
 _CONTROL = re.compile("[\x00-\x1f\x7f]")
+_SPACE_AROUND_PUNCTUATION = re.compile(r"\s*([\[\],])\s*|(?<=-)\s+")
+
+_INTEGER_TYPES = ("int", "SymInt", "DeviceIndex")
+_NUMBER_TYPES = ("float", "Scalar")
+#: Only a list of one of these can have a default.
+_LIST_ITEM_TYPES = ("int", "SymInt", "float", "bool")
+#: The words that may be the default of each type.
 _WORDS = {
     "int": ("Mean",),
     "bool": ("True", "False"),
@@ -24,23 +30,53 @@ _WORDS = {
 
 
 def string_value(literal: str) -> str:
-    """Raises ValueError for an escape that torch's run-time parser does not know."""
+    """Returns what a quoted string holds. Raises ValueError for an escape that torch's run-time parser lacks."""
+    return _ESCAPE.sub(_unescaped, literal[1:-1])
 
-    def character(escape: re.Match[str]) -> str:
-        if len(escape[1]) == 3 and 0 < int(escape[1], 8) < 128:
-            return chr(int(escape[1], 8))
-        if escape[1] not in _ESCAPES:
-            raise ValueError(escape[0])
-        return _ESCAPES[escape[1]]
 
-    return _ESCAPE.sub(character, literal[1:-1])
+def _unescaped(escape: re.Match[str]) -> str:
+    code = escape[1]
+    if len(code) == 3 and 0 < int(code, 8) < 128:
+        return chr(int(code, 8))
+    if code not in _ESCAPES:
+        raise ValueError(escape[0])
+    return _ESCAPES[code]
 
 
 def canonical(default: str) -> str:
-    """No spaces outside a string, and no raw control character inside one."""
+    """Returns a default with no spaces outside a string, and no raw control character inside one."""
     if _STRING.fullmatch(default):
-        return _CONTROL.sub(lambda m: f"\\{ord(m[0]):03o}", default)
-    return re.sub(r"\s*([\[\],])\s*|(?<=-)\s+", lambda m: m[1] or "", default)
+        return _CONTROL.sub(lambda control: f"\\{ord(control[0]):03o}", default)
+    return _SPACE_AROUND_PUNCTUATION.sub(r"\1", default)
+
+
+def suits(default: str, type: Type) -> bool:
+    """Returns whether both torch's run-time parser and C++ take a canonical default for this type."""
+    if type.element is None:
+        return _suits_base(default, type.base)
+    if type.is_optional:
+        # torch's run-time parser reads no brackets after an optional type.
+        return default == "None" or (not default.startswith("[") and suits(default, type.element))
+    if type.element.text not in _LIST_ITEM_TYPES:
+        return False
+    if default.startswith("[") and default.endswith("]"):
+        items = [] if default == "[]" else default[1:-1].split(",")
+        if type.base == "bool" and len(items) != type.size:
+            return False
+        return all(suits(item, type.element) for item in items)
+    # One number stands for all the elements of a sized list.
+    is_number = default[-1] in "0123456789."
+    return type.size is not None and is_number and suits(default, type.element)
+
+
+def _suits_base(default: str, base: str) -> bool:
+    if default in _WORDS.get(base, ()):
+        return True
+    if base in _INTEGER_TYPES:
+        return _is_integer(default)
+    if base in _NUMBER_TYPES:
+        return _is_integer(default) or _is_real(default)
+    return base == "str" and _STRING.fullmatch(default) is not None
 
 
 def _is_integer(text: str) -> bool:
@@ -48,39 +84,32 @@ def _is_integer(text: str) -> bool:
 
 
 def _is_real(text: str) -> bool:
-    if not _REAL.fullmatch(text):
+    """Returns whether the text is a number that neither overflows nor underflows a double."""
+    real = _REAL.fullmatch(text)
+    if real is None:
         return False
-    return 1e-307 < abs(float(text)) < 1e308 or not re.split("[eE]", text)[0].strip("-0.")
-
-
-def suits(default: str, type: Type) -> bool:
-    if type.element is None:
-        if type.base == "str":
-            return _STRING.fullmatch(default) is not None
-        if type.base in ("int", "SymInt", "DeviceIndex", "float", "Scalar") and _is_integer(default):
-            return True
-        return (type.base in ("float", "Scalar") and _is_real(default)) or default in _WORDS.get(type.base, ())
-    if type.is_optional:
-        # torch's run-time parser reads no brackets after an optional type.
-        return default == "None" or (default[0] != "[" and suits(default, type.element))
-    if type.element.text not in ("int", "SymInt", "float", "bool"):
-        return False
-    if default.startswith("[") and default.endswith("]"):
-        items = default[1:-1].split(",") if default != "[]" else []
-        fits = type.base != "bool" or len(items) == type.size
-        return fits and all(suits(item, type.element) for item in items)
-    # One value stands for all the elements of a sized list.
-    return type.size is not None and default[-1] in "0123456789." and suits(default, type.element)
+    is_zero = not real["digits"].strip("-0.")
+    return is_zero or 1e-307 < abs(float(text)) < 1e308
 
 
 def expected(type: Type) -> str:
-    """What `suits` accepts, in words."""
+    """Returns in words what `suits` accepts, or '' if the type can have no default."""
     if type.element is None:
-        numbers = dict.fromkeys(("int", "SymInt", "DeviceIndex"), "an integer") | {"str": "a quoted string"}
-        numbers |= dict.fromkeys(("float", "Scalar"), "a number")
-        return " or ".join(filter(None, (numbers.get(type.base), *_WORDS.get(type.base, ()))))
+        return " or ".join(_base_defaults(type.base))
     if type.is_optional:
-        return " or ".join(filter(None, ("None", "" if type.element.is_list else expected(type.element))))
-    if type.element.text not in ("int", "SymInt", "float", "bool"):
+        value = "" if type.element.is_list else expected(type.element)
+        return f"None or {value}" if value else "None"
+    if type.element.text not in _LIST_ITEM_TYPES:
         return ""
     return f"a list in brackets, each item {expected(type.element)}"
+
+
+def _base_defaults(base: str) -> list[str]:
+    words = list(_WORDS.get(base, ()))
+    if base in _INTEGER_TYPES:
+        return ["an integer", *words]
+    if base in _NUMBER_TYPES:
+        return ["a number", *words]
+    if base == "str":
+        return ["a quoted string"]
+    return words

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 #: The dunder methods that have an in-place form: `__add__` and `__iadd__`.
-AUGMENTED = frozenset(["add", "sub", "mul", "div", "mod", "pow", "lshift", "rshift", "and", "xor", "or"])
+_AUGMENTED = frozenset(["add", "sub", "mul", "div", "mod", "pow", "lshift", "rshift", "and", "xor", "or"])
 CPP_KEYWORDS = frozenset(
     """alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class
     co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype default
@@ -24,40 +24,53 @@ def is_cpp_name(text: str) -> bool:
     return IDENTIFIER.fullmatch(text) is not None and text not in CPP_KEYWORDS
 
 
-def _is_dunder(base: str) -> bool:
-    return base[:2] == "__" == base[-2:] and len(base) > 4 and "_" not in base[2:-2]
+def _dunder_word(base: str) -> str:
+    """Returns the `iadd` of `__iadd__`, or '' if the base is no dunder method."""
+    if base.startswith("__") and base.endswith("__") and "_" not in base[2:-2]:
+        return base[2:-2]
+    return ""
 
 
 def _root(base: str) -> str:
-    if not _is_dunder(base):
+    word = _dunder_word(base)
+    if not word:
         return base.removesuffix("_").removesuffix("_functional")
-    word = base[2:-2]
-    return word[1:] if word[0] == "i" and word[1:] in AUGMENTED else word
+    if word.startswith("i") and word[1:] in _AUGMENTED:
+        return word[1:]
+    return word
 
 
 class OperatorName(NamedTuple):
-    """`base.overload`, without a namespace. In `add_.Tensor`, the base is `add_` and the root is `add`."""
+    """An operator's `base.overload`, without a namespace. In `add_.Tensor`, the base is `add_`."""
 
     base: str
     overload: str
+    #: What the variants' names share: the base without its in-place mark, `_functional` or dunder underscores.
     root: str
     inplace: bool
+    #: The base is that of a Python special method, such as `__and__`.
     dunder: bool
 
     @staticmethod
     def parse(text: str) -> OperatorName:
         base, _, overload = text.partition(".")
         root = _root(base)
-        if _is_dunder(base):
-            return OperatorName(base, overload, root, root != base[2:-2], True)
-        return OperatorName(base, overload, root, base[-1:] == "_", False)
+        if word := _dunder_word(base):
+            return OperatorName(base, overload, root, inplace=word != root, dunder=True)
+        return OperatorName(base, overload, root, inplace=base.endswith("_"), dunder=False)
+
+    @staticmethod
+    def split_namespace(text: str) -> tuple[str, str]:
+        """Returns the namespace of `[namespace::]base[.overload]`, or '' if it has none, and the rest."""
+        namespace, _, label = text.rpartition("::")
+        return namespace, label
 
     def __str__(self) -> str:
         return f"{self.base}.{self.overload}" if self.overload else self.base
 
     @property
     def flat(self) -> str:
-        """As one C++ identifier: the name of its struct in `at::_ops`."""
+        """The name as one C++ identifier, which is that of its struct in `at::_ops`."""
         return f"{self.base}_{self.overload}" if self.overload else self.base
 
     @property
@@ -66,14 +79,26 @@ class OperatorName(NamedTuple):
         return f"__{self.root}__" if self.dunder else self.root
 
 
+def likely_label(name: str) -> str:
+    """Returns the `base[.overload]` of a name that is not checked yet, whose `::` may be mistyped as `:`."""
+    return name.rpartition(":")[2]
+
+
+def likely_base(name: str) -> str:
+    """Returns the base of a name that is not checked yet."""
+    return likely_label(name).partition(".")[0]
+
+
 def view_root(root: str) -> str:
-    """The root of the view that a `_copy` or `_scatter` operator is the twin of."""
+    """Returns the root of the view that a `_copy` or `_scatter` operator is the twin of. Other roots stay the same."""
     if root.endswith("_copy"):
         return root.replace("_copy", "")
-    return root.replace("scatter", "inverse") if root.endswith("_scatter") else root
+    if root.endswith("_scatter"):
+        return root.replace("scatter", "inverse")
+    return root
 
 
-@lru_cache(maxsize=20_000)
+@cache
 def family_of(name: str) -> str:
-    """The family of `[namespace::]base[.overload]`. No rule or output of an operator looks outside its family."""
-    return view_root(_root(name.rpartition(":")[2].partition(".")[0]))
+    """Returns the family of `[namespace::]base[.overload]`. No rule or output of an operator looks outside it."""
+    return view_root(_root(likely_base(name)))

@@ -1,6 +1,4 @@
-"""Operators, their groups, and the backends that implement them."""
-
-from __future__ import annotations
+"""Operators, their kernels, and the groups and families that they form."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,23 +7,33 @@ from ..base.diagnostics import Place
 from ..profiles.profile import EXPLICIT, IMPLICIT, NON_FUNCTIONAL, DispatchKey
 from ..syntax.nodes import Scalar
 from .conventions import Conventions, conventions_of
+from .located_schema import LocatedSchema
 from .names import OperatorName
 from .schema import Argument, Schema
-from .schema_parser import Written
+
+#: The C++ namespace of a kernel whose name gives none.
+DEFAULT_KERNEL_NAMESPACE = "at::native"
 
 
 class Precomputed(NamedTuple):
-    """Values that a structured operator's meta function hands to its kernels."""
+    """The values that a structured operator's meta function hands to its kernels."""
 
+    #: The values that a kernel takes in place of an argument, by that argument's name.
     replaced: dict[str, list[Argument]]
+    #: The values that a kernel takes after its inputs.
     added: list[Argument]
 
     @property
     def values(self) -> list[Argument]:
-        return [value for values in (*self.replaced.values(), self.added) for value in values]
+        values = []
+        for replacements in self.replaced.values():
+            values += replacements
+        return values + self.added
 
 
 class UfuncLoop(NamedTuple):
+    """One line of `ufunc_inner_loop`: the C++ function that computes an element, and the dtypes that it serves."""
+
     name: str
     dtypes: tuple[str, ...]
     place: Place
@@ -36,7 +44,7 @@ class Operator:
     """One entry, or one operator that `autogen` adds. It knows nothing of any backend, and is not changed once read."""
 
     namespace: str
-    written: Written
+    located: LocatedSchema
     #: The place of each field that the entry gives.
     fields: dict[str, Place] = field(default_factory=dict)
     tags: frozenset[str] = frozenset()
@@ -47,52 +55,96 @@ class Operator:
     #: False if it is only ever decomposed into other operators.
     abstract: bool = True
     is_view: bool = False
+    #: `autogen` added it.
     generated: bool = False
     device_guard: bool = True
     device_check: bool = True
     structured: bool = False
+    #: The label under `structured_delegate`.
     delegate: str = ""
+    #: The class under `structured_inherits`.
     inherits: str = ""
     precomputed: Precomputed | None = None
+    #: The loops under `ufunc_inner_loop`, by their kind.
     ufunc_loops: dict[str, UfuncLoop] = field(default_factory=dict)
+    #: The labels under `autogen`.
     autogen: tuple[Scalar, ...] = ()
+    #: The entry says `manual_kernel_registration`.
     manual_registration: bool = False
+    #: The entry says `manual_cpp_binding`.
     manual_binding: bool = False
+    #: The entry says `use_const_ref_for_mutable_tensors`.
     const_mutable_tensors: bool = False
+    #: The names under `cpp_no_default_args`.
     no_default_arguments: frozenset[str] = frozenset()
     python_module: str = ""
+    #: The word under `category_override`.
     category: str = ""
     schema: Schema = field(init=False)
     name: OperatorName = field(init=False)
-    #: `base.overload`.
+    #: The name as text: `base.overload`.
     label: str = field(init=False)
     conventions: Conventions = field(init=False)
 
     def __post_init__(self) -> None:
-        self.schema = self.written.schema
+        self.schema = self.located.schema
         self.name = self.schema.name
         self.label = str(self.name)
         self.conventions = conventions_of(self.namespace)
 
     @property
     def place(self) -> Place:
-        return self.written.place
+        """The place of its name."""
+        return self.located.place
 
     def place_of(self, field_name: str) -> Place:
+        """Returns the place of one of the entry's fields, or that of the name if the entry lacks the field."""
         return self.fields.get(field_name) or self.place
 
     @property
-    def is_aten(self) -> bool:
-        """PyTorch's house rules and the profile's lists of names bind only these."""
-        return self.namespace == "aten"
-
-    @property
     def implicit(self) -> bool:
+        """Whether it has a CompositeImplicitAutograd kernel."""
         return IMPLICIT in self.composites
 
     @property
     def has_composite(self) -> bool:
+        """Whether it has a Composite kernel that serves more than nested tensors."""
         return not self.composites.isdisjoint((IMPLICIT, EXPLICIT, NON_FUNCTIONAL))
+
+
+def other_is_here(operator: Operator) -> tuple[Place, str]:
+    """Returns the second place of an error that is about two operators."""
+    return operator.place, "the other is here"
+
+
+class Kernel(NamedTuple):
+    """The C++ function, or the struct of a structured operator, that implements an operator for one dispatch key."""
+
+    name: str
+    namespace: str
+    place: Place
+    structured: bool = False
+    #: Generated code defines it, not the user.
+    generated: bool = False
+
+    @property
+    def symint(self) -> bool:
+        """Whether it takes SymInt arguments as they are, rather than as plain integers."""
+        return "_symint" in self.name
+
+
+def default_kernel_name(schema: Schema) -> str:
+    """Returns the name of the kernel that serves an operator when its entry names none."""
+    if schema.outs:
+        return f"{schema.name.base}_out"
+    return schema.name.base
+
+
+class Declared(NamedTuple):
+    """An operator with the kernels that its entry declares, by dispatch key."""
+
+    operator: Operator
+    kernels: dict[str, Kernel]
 
 
 @dataclass(slots=True, eq=False)
@@ -110,34 +162,17 @@ class Group:
 
     @property
     def operators(self) -> list[Operator]:
-        return [o for o in (self.functional, self.out, self.inplace, self.mutable) if o is not None]
+        variants = (self.functional, self.out, self.inplace, self.mutable)
+        return [operator for operator in variants if operator is not None]
 
 
 @dataclass(slots=True, eq=False)
 class ViewGroup:
+    """A view, the `_copy` operator that functionalization puts in its place, and its in-place twin."""
+
     view: Operator
     copy: Operator | None
     inplace: Operator | None
-
-
-class Kernel(NamedTuple):
-    name: str
-    namespace: str
-    place: Place
-    structured: bool = False
-    #: Generated code defines it, not the user.
-    generated: bool = False
-
-    @property
-    def symint(self) -> bool:
-        return "_symint" in self.name
-
-
-def default_kernel_name(schema: Schema) -> str:
-    """Returns the name of the kernel that serves an operator when its entry names none."""
-    if schema.outs:
-        return f"{schema.name.base}_out"
-    return schema.name.base
 
 
 @dataclass(slots=True, eq=False)
@@ -150,13 +185,16 @@ class BackendIndex:
 
 @dataclass(slots=True, eq=False)
 class Family:
+    """The operators whose names share a root, with the copying twins of their views. No rule looks outside one."""
+
     name: str
-    #: In file order, then the generated ones: the JIT tries overloads in the order of registration.
+    #: The operators in file order, then the generated ones: the JIT tries overloads in the order of registration.
     operators: list[Operator]
     groups: list[Group]
     #: The operators that are in no group.
     loose: list[Operator]
     views: list[ViewGroup]
+    #: The index of each dispatch key that has a kernel here.
     indices: dict[str, BackendIndex]
     #: A family has several roots where a view has a copy. Each root has its own headers.
     by_root: dict[str, list[Operator]] = field(init=False)
@@ -167,4 +205,7 @@ class Family:
             self.by_root.setdefault(operator.name.root, []).append(operator)
 
     def kernel(self, operator: Operator, key: str) -> Kernel | None:
-        return self.indices[key].kernels.get(operator.label) if key in self.indices else None
+        """Returns the operator's own kernel for a dispatch key, or None if it has none."""
+        if key not in self.indices:
+            return None
+        return self.indices[key].kernels.get(operator.label)

@@ -1,189 +1,193 @@
-"""What makes a schema that parses also make sense, to the dispatcher and to C++."""
-
-from __future__ import annotations
+"""The rules that make a schema that parses also make sense, to the dispatcher and to C++."""
 
 from functools import lru_cache
 
 from ..base.diagnostics import Problems, nearest
 from ..profiles.profile import Profile
 from . import literals
+from .located_schema import Fault, LocatedSchema
+from .mutation_rules import mutation_fault
 from .names import CPP_KEYWORDS
 from .schema import Argument, Type
-from .schema_parser import Written
 
-_OTHER_SPELLINGS = {"double": "float", "int64_t": "int", "long": "int", "string": "str", "TensorList": "Tensor[]"}
-_OTHER_SPELLINGS |= {"IntArrayRef": "int[]", "dtype": "ScalarType"}
+#: The schema's spelling of the types that people write as they would in C++ or Python.
+_OTHER_SPELLINGS = {
+    "double": "float",
+    "int64_t": "int",
+    "long": "int",
+    "string": "str",
+    "TensorList": "Tensor[]",
+    "IntArrayRef": "int[]",
+    "dtype": "ScalarType",
+}
 #: The members of each struct in `at::_ops`, which therefore cannot be its name.
-_MEMBERS = frozenset(["call", "name", "overload_name", "ptr_schema", "redispatch", "schema", "schema_str"])
-#: Words that torch's run-time schema lexer does not read as names.
+_STRUCT_MEMBERS = frozenset(["call", "name", "overload_name", "ptr_schema", "redispatch", "schema", "schema_str"])
+#: The words that torch's run-time schema lexer does not read as names.
 _LEXER_WORDS = frozenset(
     """and as assert break class continue def del elif else False for global if import in is None NoneType not or pass
     raise return True while with Ellipsis""".split()  # noqa: SIM905
 )
-
-# What is wrong, the part of the argument to point at, and the fix.
-_Fault = tuple[str, str, str]
+_RENAME = "rename it"
 
 
-def type_fault(type: Type, profile: Profile) -> _Fault | None:
-    if type.base not in profile.types:
-        usual = _OTHER_SPELLINGS.get(type.base)
-        known = f"the types are {', '.join(profile.types)}"
-        if type.base == "Dimname":
-            known = "named tensors left torch in 2.13: is this file for an older release?"
-        return (
-            f"unknown type '{type.base}'",
-            "type",
-            f"write '{usual}'" if usual else nearest(type.base, profile.types, known),
-        )
-    if type.text.startswith("bool[]"):
-        return "a list of bool needs a size", "", "write bool[N]"
+def check_schema(located: LocatedSchema, profile: Profile, problems: Problems) -> None:
+    """Reports what is wrong with a schema. The rules between its parts apply only if each part is sound."""
+    schema = located.schema
+    before = len(problems)
+    if fault := _name_fault(located):
+        located.report(fault, problems)
+    _check_members(located, profile, problems, are_returns=False)
+    _check_members(located, profile, problems, are_returns=True)
+    if len(problems) > before:
+        return
+    _check_order_of_defaults(located, problems)
+    for argument in schema.arguments:
+        if argument.name == "dispatchKeySet" or (argument.name == "options" and schema.options):
+            problems.error(f"the C++ API adds its own '{argument.name}'", located.at(argument, "name"), _RENAME)
+    if fault := mutation_fault(schema):
+        located.report(fault, problems)
+
+
+def _name_fault(located: LocatedSchema) -> Fault | None:
+    name = located.schema.name
+    if name.base.endswith("_out"):
+        return Fault("a name cannot end in '_out'", f"make it an overload: {name.base.removesuffix('_out')}.out")
+    if name.dunder and name.root.startswith("i") and not name.inplace:
+        return Fault(f"'{name.base}' reads as an in-place dunder method, but is no augmented assignment", _RENAME)
+    if not name.root or (name.inplace and name.base.endswith("_functional_")):
+        return Fault(f"'{name.base}' cannot name an operator", _RENAME)
+    if name.base in CPP_KEYWORDS or name.flat in CPP_KEYWORDS or name.flat in _STRUCT_MEMBERS:
+        return Fault(f"'{name.base}' is a keyword, or is reserved in the generated C++", _RENAME)
+    if keywords := _LEXER_WORDS.intersection((name.base, name.overload, located.namespace)):
+        return Fault(f"'{min(keywords)}' is a Python keyword", _RENAME)
+    if located.namespace in CPP_KEYWORDS:
+        return Fault(f"the namespace '{located.namespace}' is a C++ keyword", _RENAME)
+    if name.overload == "default" or name.overload.startswith("__"):
+        return Fault(f"the overload name '{name.overload}' is reserved by torch.ops", _RENAME)
+    if "functional" in name.overload and located.schema.kind != "functional":
+        return Fault("an overload with 'functional' in its name must not mutate its arguments", _RENAME)
     return None
 
 
-def _return_fault(type: Type) -> _Fault | None:
-    if type.element is None or (type.base == "bool" and type.size):
-        return None
-    if type.size:
-        return f"a returned list has no size, unlike '{type}'", "", f"write {type.element}[]"
-    if type.is_optional and (type.element.is_list or type.base == "Scalar"):
-        return f"'{type}' cannot be returned", "", ""
-    return _return_fault(type.element)
+def _check_members(located: LocatedSchema, profile: Profile, problems: Problems, *, are_returns: bool) -> None:
+    """Checks each of the arguments, or each of the returns, on its own, and that no two have one name."""
+    members = located.schema.returns if are_returns else located.schema.arguments
+    fault_of = _return_fault if are_returns else _argument_fault
+    names = set()
+    repeated = []
+    for member in members:
+        if fault := fault_of(member, profile):
+            located.report(fault._replace(member=member), problems)
+        elif member.name in names:
+            repeated.append(member)
+        elif member.name:
+            names.add(member.name)
+    if repeated:
+        _report_repeated(located, repeated, problems)
 
 
-@lru_cache(maxsize=20_000)
-def _fault(member: Argument, is_return: bool, profile: Profile) -> _Fault | None:
+def _report_repeated(located: LocatedSchema, repeated: list[Argument], problems: Problems) -> None:
+    options = located.schema.options
+    if options and all(option in repeated for option in options):
+        message = "the tensor options (dtype, layout, device, pin_memory) are repeated"
+        problems.error(message, located.at(options[0], "name"), "give them once")
+        repeated = [member for member in repeated if member not in options]
+    for member in repeated:
+        problems.error(f"the name '{member.name}' is repeated", located.at(member, "name"), "rename one of them")
+
+
+def _check_order_of_defaults(located: LocatedSchema, problems: Problems) -> None:
+    follows_default = False
+    for argument in located.schema.positional:
+        if argument.default is not None:
+            follows_default = True
+        elif follows_default:
+            message = f"'{argument.name}' has no default, but follows an argument with one"
+            problems.error(message, located.at(argument), "give it a default, or put '*' before it")
+
+
+def type_fault(type: Type, profile: Profile) -> Fault | None:
+    """Returns what is wrong with a type wherever it stands, or None if it is sound."""
+    if type.base not in profile.types:
+        return Fault(f"unknown type '{type.base}'", _fix_for_unknown_type(type.base, profile), part="type")
+    if type.text.startswith("bool[]"):
+        return Fault("a list of bool needs a size", "write bool[N]")
+    return None
+
+
+def _fix_for_unknown_type(base: str, profile: Profile) -> str:
+    if base in _OTHER_SPELLINGS:
+        return f"write '{_OTHER_SPELLINGS[base]}'"
+    if base == "Dimname":
+        return nearest(base, profile.types, "named tensors left torch in 2.13: is this file for an older release?")
+    return nearest(base, profile.types, f"the types are {', '.join(profile.types)}")
+
+
+def _member_fault(member: Argument, profile: Profile) -> Fault | None:
+    """Applies the rules that arguments and returns share."""
     type = member.type
     if fault := type_fault(type, profile):
         return fault
     if type.base == "DimVector":
-        return "'DimVector' is a type for 'precomputed' only", "type", "write int[]"
-    if member.alias and type.text not in ("Tensor", "Tensor?", "Tensor[]"):
-        return f"an alias annotation suits only Tensor, Tensor? and Tensor[], not '{type}'", "", ""
-    if member.alias and (word := _LEXER_WORDS.intersection(member.alias.sets + member.alias.after)):
-        return f"the keyword '{min(word)}' cannot name an alias set", "", "rename it"
-    if member.name in _LEXER_WORDS and member.name not in CPP_KEYWORDS:
-        return f"the name '{member.name}' is a Python keyword", "name", "rename it"
-    if member.name in CPP_KEYWORDS and (not is_return or member.name in _LEXER_WORDS):
-        return f"the name '{member.name}' is a C++ keyword", "name", "rename it"
-    if is_return:
-        if member.writes and type.text != "Tensor":
-            return f"a mutable '{type}' cannot be returned", "", "return nothing: -> ()"
-        return _return_fault(type)
-    shape = type.text[len(type.base) :]
-    if (type.base == "Tensor" and shape.startswith("?[") and shape.count("[") + shape.count("?") > 2) or (
-        type.base in ("Scalar", "SymInt")
-        and (shape.startswith("?[") or (type.base == "SymInt" and shape.count("[") > 1))
-    ):
-        return f"'{type}' has no C++ form", "", ""
-    if member.default is not None and not literals.suits(member.default, type):
+        return Fault("'DimVector' is a type for 'precomputed' only", "write int[]", part="type")
+    if member.alias:
+        if type.text not in ("Tensor", "Tensor?", "Tensor[]"):
+            return Fault(f"an alias annotation suits only Tensor, Tensor? and Tensor[], not '{type}'")
+        if keywords := _LEXER_WORDS.intersection(member.alias.sets + member.alias.after):
+            return Fault(f"the keyword '{min(keywords)}' cannot name an alias set", _RENAME)
+    if member.name in _LEXER_WORDS:
+        return _keyword_fault(member.name)
+    return None
+
+
+def _keyword_fault(name: str) -> Fault:
+    language = "C++" if name in CPP_KEYWORDS else "Python"
+    return Fault(f"the name '{name}' is a {language} keyword", _RENAME, part="name")
+
+
+@lru_cache(maxsize=20_000)
+def _argument_fault(argument: Argument, profile: Profile) -> Fault | None:
+    type = argument.type
+    if fault := _member_fault(argument, profile):
+        return fault
+    if argument.name in CPP_KEYWORDS:
+        return _keyword_fault(argument.name)
+    if not _has_cpp_form(type):
+        return Fault(f"'{type}' has no C++ form")
+    if argument.default is not None and not literals.suits(argument.default, type):
         expected = literals.expected(type)
         fix = f"give {expected}" if expected else "this type can have no default"
-        return f"the default {member.default[:40]} does not suit the type '{type}'", "default", fix
+        return Fault(f"the default {argument.default[:40]} does not suit the type '{type}'", fix, part="default")
     return None
 
 
-def check_schema(written: Written, profile: Profile, problems: Problems) -> None:
-    schema, before = written.schema, len(problems)
-    _check_name(written, problems)
-    for members in (schema.arguments, schema.returns):
-        names, repeated = set(), []
-        for member in members:
-            if fault := _fault(member, members is not schema.arguments, profile):
-                problems.error(fault[0], written.at(member, fault[1]), fault[2])
-            elif member.name in names:
-                repeated.append(member)
-            elif member.name:
-                names.add(member.name)
-        if schema.options and set(schema.options) <= set(repeated):
-            message = "the tensor options (dtype, layout, device, pin_memory) are repeated"
-            problems.error(message, written.at(schema.options[0], "name"), "give them once")
-            repeated = [member for member in repeated if member not in schema.options]
-        for member in repeated:
-            problems.error(f"the name '{member.name}' is repeated", written.at(member, "name"), "rename one of them")
-    if len(problems) > before:
-        return
-    defaulted = False
-    for argument in schema.positional:
-        if defaulted and argument.default is None:
-            message = f"'{argument.name}' has no default, but follows an argument with one"
-            problems.error(message, written.at(argument), "give it a default, or put '*' before it")
-        defaulted = defaulted or argument.default is not None
-    for argument in schema.arguments:
-        if argument.name == "dispatchKeySet" or (argument.name == "options" and schema.options):
-            problems.error(f"the C++ API adds its own '{argument.name}'", written.at(argument, "name"), "rename it")
-    _check_mutation(written, problems)
+def _has_cpp_form(type: Type) -> bool:
+    has_optional_items = type.shape.startswith("?[")
+    lists = type.shape.count("[")
+    if type.base == "Tensor":
+        # `Tensor?[]` has a form, which nothing more can be wrapped around.
+        return not has_optional_items or lists + type.shape.count("?") == 2
+    if type.base == "Scalar":
+        return not has_optional_items
+    if type.base == "SymInt":
+        return not has_optional_items and lists <= 1
+    return True
 
 
-def _check_name(written: Written, problems: Problems) -> None:
-    name, wrong, fix = written.schema.name, "", "rename it"
-    if name.base.endswith("_out"):
-        wrong, fix = "a name cannot end in '_out'", f"make it an overload: {name.base[:-4]}.out"
-    elif name.dunder and name.root.startswith("i") and not name.inplace:
-        wrong = f"'{name.base}' reads as an in-place dunder method, but is no augmented assignment"
-    elif not name.root or (name.inplace and name.base.endswith("_functional_")):
-        wrong = f"'{name.base}' cannot name an operator"
-    elif name.base in CPP_KEYWORDS or name.flat in CPP_KEYWORDS or name.flat in _MEMBERS:
-        wrong = f"'{name.base}' is a keyword, or is reserved in the generated C++"
-    elif word := _LEXER_WORDS.intersection((name.base, name.overload, written.namespace)):
-        wrong = f"'{min(word)}' is a Python keyword"
-    elif written.namespace in CPP_KEYWORDS:
-        wrong = f"the namespace '{written.namespace}' is a C++ keyword"
-    elif name.overload == "default" or name.overload.startswith("__"):
-        wrong = f"the overload name '{name.overload}' is reserved by torch.ops"
-    elif "functional" in name.overload and written.schema.kind != "functional":
-        wrong = "an overload with 'functional' in its name must not mutate its arguments"
-    if wrong:
-        problems.error(wrong, written.place, fix)
+@lru_cache(maxsize=20_000)
+def _return_fault(result: Argument, profile: Profile) -> Fault | None:
+    if fault := _member_fault(result, profile):
+        return fault
+    if result.writes and result.type.text != "Tensor":
+        return Fault(f"a mutable '{result.type}' cannot be returned", "return nothing: -> ()")
+    return _returned_type_fault(result.type)
 
 
-def _check_mutation(written: Written, problems: Problems) -> None:
-    """Reports only the first fault: one wrong annotation breaks several of these rules."""
-    schema = written.schema
-    own, returns = schema.self_argument, schema.returns
-
-    def wrong(message: str, member: Argument | None = None, fix: str = "") -> None:
-        problems.error(message, written.at(member) if member else written.place, fix)
-
-    if schema.name.inplace:
-        if schema.outs:
-            return wrong("an operator cannot be both in-place and have out arguments", schema.outs[0])
-        if own is None or not own.writes:
-            return wrong("an in-place operator needs a mutable 'self'", own, "write Tensor(a!) self")
-        if own.type.text != "Tensor" and returns:
-            return wrong("an in-place operator on a list returns nothing", returns[0], "write -> ()")
-        if own.type.text == "Tensor" and [r.alias for r in returns] != [own.alias]:
-            return wrong("an in-place operator must return 'self'", None, "write Tensor(a!) self and -> Tensor(a!)")
-    for at, argument in enumerate(schema.positional):
-        if argument.writes and argument is not own:
-            if own in schema.positional[at:]:
-                return wrong(f"the mutable argument '{argument.name}' cannot stand before 'self'", argument)
-            if any(r.alias == argument.alias for r in returns):
-                fix = "put '*' before it to make it an out argument, or do not return it"
-                return wrong(f"the mutable positional argument '{argument.name}' cannot be returned", argument, fix)
-    if any(out.type.text != "Tensor" for out in schema.outs):
-        if returns:
-            return wrong(
-                "an operator whose out arguments are not all Tensor returns nothing", returns[0], "write -> ()"
-            )
-    elif schema.outs:
-        outs = [out for out in schema.outs if not out.name.startswith("_scratch_")]
-        if [(r.alias, r.type) for r in returns] != [(out.alias, out.type) for out in outs]:
-            results = ", ".join(out.text.rpartition(" ")[0] for out in outs)
-            fix = f"write -> {results if len(outs) == 1 else f'({results})'}"
-            if "Tensor!" in results:
-                fix = "name the alias set on both sides: Tensor(a!)"
-            message = "the returns must match the out arguments, in order and with the same alias annotations"
-            return wrong(message, returns[0] if returns else None, fix)
-    for result in returns:
-        if result.writes:
-            sources = [a for a in schema.arguments if a.alias == result.alias]
-            if len(sources) > 1:
-                return wrong(f"this return aliases both '{sources[0].name}' and '{sources[1].name}'", result)
-            if not sources:
-                return wrong("a mutable return must alias 'self' or an out argument", result)
-            if not all(r.writes for r in returns):
-                return wrong("either all returns are mutable or none is", result)
-    if schema.options and schema.kind != "functional":
-        return wrong("only a functional operator takes tensor options", schema.options[0])
-    return None
+def _returned_type_fault(type: Type) -> Fault | None:
+    if type.element is None or (type.base == "bool" and type.size):
+        return None
+    if type.size:
+        return Fault(f"a returned list has no size, unlike '{type}'", f"write {type.element}[]")
+    if type.is_optional and (type.element.is_list or type.base == "Scalar"):
+        return Fault(f"'{type}' cannot be returned")
+    return _returned_type_fault(type.element)

@@ -1,51 +1,58 @@
 """RegisterBackendSelect.cpp: a factory has no tensor to dispatch on, so its tensor options choose the backend."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
-from ..base.forms import Form, Fragment
+from ..base.forms import Form, Fragment, Joining, Role, Slot
 from ..model.operator import Family, Operator
-from .context import Context
+from .context import Context, fact_about
+from .library_blocks import impl_block, impl_line, needs_block
+from .product import Product
 
-_FILE = "RegisterBackendSelect.cpp"
-
-
-def forms(context: Context) -> Iterator[Form]:
-    form = context.single(
-        _FILE, "ops_headers", "backend_select_method_definitions", "backend_select_function_registrations"
-    )
-    yield form._replace(
-        key="BackendSelect", sets={"ops_headers": "sorted"}, always=() if context.library else form.always
-    )
+_SOURCE = "RegisterBackendSelect.cpp"
+_KEY = "BackendSelect"
+_KERNELS = "backend_select_method_definitions"
+_REGISTRATIONS = "backend_select_function_registrations"
 
 
-def needs_selection(operator: Operator, context: Context) -> bool:
+def _forms(context: Context) -> Iterator[Form]:
+    slots = {"ops_headers": Slot(joining=Joining.SORTED_LINES), _KERNELS: Slot(), _REGISTRATIONS: Slot()}
+    form = context.single_file_form(_SOURCE, slots)
+    yield form._replace(key=_KEY, always=context.required_shards(form.always))
+
+
+def _emit(family: Family, context: Context) -> Iterator[Fragment]:
+    for operator in family.operators:
+        if _needs_kernel(operator, context):
+            yield from _kernel(operator, context)
+
+
+def _needs_kernel(operator: Operator, context: Context) -> bool:
     if not operator.schema.options or not context.selects(operator):
         return False
+    if not context.profile.operators.tensor_factories.includes(operator.label):
+        return True
+    # Such a name promises that a tensor gives the device. A custom operator may have the name and lack the tensor.
     has_tensor = any(argument.is_tensor for argument in operator.schema.inputs)
-    return not (
-        context.profile.operators.tensor_factories.includes(operator.label) and (operator.is_aten or has_tensor)
+    return not (operator.conventions.special_treatment or has_tensor)
+
+
+def _kernel(operator: Operator, context: Context) -> Iterator[Fragment]:
+    source, signature = context.single_file(_SOURCE), context.api(operator).dispatcher
+    name = f"select_{operator.name.flat}"
+    definition = context.render(
+        "register/backend_select.cpp.j2",
+        head=signature.head(name),
+        tensors=", ".join(argument.name for argument in operator.schema.inputs if argument.is_tensor),
+        struct=context.struct(operator),
+        arguments=signature.names,
     )
+    yield Fragment(source, "ops_headers", context.include(operator.name.root, "_ops"))
+    yield Fragment(source, _KERNELS, definition, fact_about(operator, Role.GENERATED_KERNEL))
+    function = f"TORCH_FN({name})"
+    if needs_block(operator, context):
+        yield from impl_block(operator, function, _KEY, source, _KERNELS)
+    else:
+        yield impl_line(operator, function, source, _REGISTRATIONS)
 
 
-def emit(family: Family, context: Context) -> Iterator[Fragment]:
-    for operator in family.operators:
-        if not needs_selection(operator, context):
-            continue
-        output, signature = context.file(_FILE), context.api(operator).dispatcher
-        name = f"select_{operator.name.flat}"
-        definition = context.render(
-            "register/backend_select.cpp.j2",
-            head=signature.head(name),
-            tensors=", ".join(argument.name for argument in operator.schema.inputs if argument.is_tensor),
-            struct=context.struct(operator),
-            arguments=signature.names,
-        )
-        registration = f'm.impl("{operator.label}", TORCH_FN({name}));\n'
-        if context.library or operator.is_aten:
-            yield Fragment(output, "backend_select_function_registrations", registration)
-        else:
-            definition += f"TORCH_LIBRARY_IMPL({operator.namespace}, BackendSelect, m) {{\n  {registration}}}\n\n"
-        yield Fragment(output, "ops_headers", context.header(operator.name.root, "_ops"))
-        yield Fragment(output, "backend_select_method_definitions", definition)
+BACKEND_SELECT = Product("backend select", _forms, _emit)

@@ -1,130 +1,148 @@
-"""Kernels written in terms of other operators: those of `autogen` variants, and of view copies."""
-
-from __future__ import annotations
+"""Kernels that are written in terms of other operators: those of `autogen` variants, and those of view copies."""
 
 from collections.abc import Iterator
 
-from ..base.forms import Form, Fragment, Output
+from ..base.forms import Form, Fragment, Joining, Output, Role, Slot
 from ..cpp.convert import options_like
-from ..model.groups import Variants, signature
-from ..model.operator import Family, Group, Operator, ViewGroup
+from ..model.operator import Family, Group, Operator
+from ..model.schema import Schema
 from ..model.views import has_generated_copy
-from ..profiles.profile import EXPLICIT, NON_FUNCTIONAL, Profile
-from .context import Context
+from ..profiles.profile import EXPLICIT, NON_FUNCTIONAL
+from .context import Context, fact_about
+from .product import Product
+from .results import results_of, returning
+from .variants import has_meta_kernel, variants_of
 
-_FRAME = "CompositeViewCopyKernels.cpp"
-_COPIES = "CompositeViewCopyKernel_Definitions"
+_FORM = "CompositeViewCopyKernels.cpp"
+_VIEW_COPIES = "CompositeViewCopyKernel_Definitions"
 _FUNCTIONALS = "GeneratedCompositeFunctional_Definitions"
 _OUTS = "GeneratedCompositeOut_Definitions"
 
 
-def _output(context: Context) -> Output:
-    return Output(context.folder + ("GeneratedKernels.cpp" if context.library else _FRAME), _FRAME)
+def _source(context: Context) -> Output:
+    return Output(context.layout.path_prefix + context.layout.generated_kernels_source, _FORM)
 
 
-def forms(context: Context) -> Iterator[Form]:
-    form = context.single(_FRAME, "ops_headers", _COPIES, _FUNCTIONALS, _OUTS)
-    yield form._replace(sets={"ops_headers": "sorted"}, always=() if context.library else form.always)
+def _forms(context: Context) -> Iterator[Form]:
+    slots = {
+        "ops_headers": Slot(joining=Joining.SORTED_LINES),
+        _VIEW_COPIES: Slot(),
+        _FUNCTIONALS: Slot(),
+        _OUTS: Slot(),
+    }
+    yield context.form(_FORM, slots)._replace(always=context.required_shards((_source(context).path,)))
 
 
-def results_of(count: int, variable: str = "result_") -> list[str]:
-    """Each of the `count` values that a call returned."""
-    return [variable] if count == 1 else [f"std::get<{n}>({variable})" for n in range(count)]
+def _emit(family: Family, context: Context) -> Iterator[Fragment]:
+    kernels = list(_kernels(family, context))
+    if not kernels:
+        return
+    source = _source(context)
+    for operator, slot, definition in kernels:
+        yield Fragment(source, slot, definition, fact_about(operator, Role.GENERATED_KERNEL))
+    for root in family.by_root:
+        yield Fragment(source, "ops_headers", context.include(root, "_ops"))
+    if context.layout.exports:
+        for line in _exporting_declarations(family, context):
+            yield Fragment(source, "ops_headers", line)
 
 
-def returning(values: list[str], type: str) -> str:
-    """The expression that returns `values`; empty for none."""
-    return f"{type}({', '.join(values)})" if len(values) > 1 else "".join(values)
+def _kernels(family: Family, context: Context) -> Iterator[tuple[Operator, str, str]]:
+    """Yields each operator whose kernel is generated, with the slot and the text of its definition."""
+    for views in family.views:
+        if views.copy and has_generated_copy(views):
+            yield views.copy, _VIEW_COPIES, _view_copy_kernel(views.copy, views.view, family, context)
+    for operator in family.operators:
+        if operator.generated and not operator.schema.outs:
+            yield operator, _FUNCTIONALS, _functional_kernel(operator, family, context)
+    for group in family.groups:
+        if group.out.generated:
+            yield group.out, _OUTS, _out_kernel(group, family, context)
 
 
-def _head(operator: Operator, family: Family, key: str, context: Context) -> str:
+def _exporting_declarations(family: Family, context: Context) -> Iterator[str]:
+    """Yields the declarations that give the generated kernels their export macro.
+
+    The source does not include `_native.h` for them, since renaming any kernel of the family would then recompile it.
+    """
+    for key in (EXPLICIT, NON_FUNCTIONAL):
+        for operator in family.operators:
+            kernel = family.kernel(operator, key)
+            if kernel and kernel.generated:
+                yield f"namespace {kernel.namespace} {{ {context.export}{_head(operator, key, family, context)}; }}\n"
+
+
+def _head(operator: Operator, key: str, family: Family, context: Context) -> str:
     kernel = family.indices[key].kernels[operator.label]
     return context.api(operator).positional(kernel.symint).head(kernel.name)
 
 
-def variants_of(operator: Operator, family: Family, profile: Profile) -> Variants:
-    """A library's variants need not make a whole `Group`."""
-    own = signature(operator, profile)
-    return {other.schema.kind: other for other in family.operators if signature(other, profile) == own}
-
-
-def has_shapes(operator: Operator, family: Family) -> bool:
-    """Whether the YAML gives it a kernel for meta tensors."""
-    return bool(operator.structured or operator.delegate or family.kernel(operator, "Meta"))
-
-
-def _is_shapeless(operator: Operator, family: Family) -> bool:
-    """Whether it makes no result, and has no kernel for meta tensors."""
-    makes_nothing = all(result.writes for result in operator.schema.returns)
-    return makes_nothing and not has_shapes(operator, family)
-
-
-def _functional(functional: Operator, family: Family, context: Context) -> str:
+def _functional_kernel(functional: Operator, family: Family, context: Context) -> str:
+    """Returns a kernel that runs the in-place or mutable variant on clones."""
     variants = variants_of(functional, family, context.profile)
-    target = variants.get("inplace") or variants["mutable"]
-    api, schema = context.api(functional), target.schema
+    mutation = variants.get("inplace") or variants["mutable"]
+    api, schema = context.api(functional), mutation.schema
     clones = {argument.name: f"{argument.name}_clone" for argument in schema.written}
-    tensors = [argument.name for argument in schema.inputs if argument.is_tensor]
-    returned = zip(schema.returns, results_of(len(schema.returns)), strict=True)
-    values = [clones[source.name] if r.writes and (source := schema.source_of(r)) else value for r, value in returned]
-    values += [clones[argument.name] for argument in schema.hidden_results()]
+    makes_results = any(not result.writes for result in schema.returns)
+
+    # A mutation that makes no result has nothing to do on meta tensors, so the user need not write a kernel for them.
+    tensors_to_check = ""
+    if context.layout.can_skip_meta_mutations and not makes_results and not has_meta_kernel(mutation, family):
+        tensors_to_check = ", ".join([argument.name for argument in schema.inputs if argument.is_tensor])
+
     return context.render(
         "composites/functional.cpp.j2",
-        head=_head(functional, family, EXPLICIT, context),
+        head=_head(functional, EXPLICIT, family, context),
         clones=clones,
-        # Such a kernel has nothing to do on meta tensors, so the library need not write one for them.
-        unless_meta=", ".join(tensors) if context.library and _is_shapeless(target, family) else "",
-        keeps=any(not result.writes for result in schema.returns),
-        call=context.call(target, api.dispatcher, clones),
-        result=returning(values, api.returns),
+        unless_meta=tensors_to_check,
+        makes_results=makes_results,
+        call=context.call(mutation, api.dispatcher, clones),
+        result=returning(_functional_results(schema, clones), api.returns),
     )
 
 
-def _out(group: Group, family: Family, context: Context) -> str:
+def _functional_results(mutation: Schema, clones: dict[str, str]) -> list[str]:
+    """Returns what the mutation returns, followed by what it only writes, with clones in place of its arguments."""
+    values = []
+    for result, value in zip(mutation.returns, results_of(len(mutation.returns)), strict=True):
+        argument = mutation.source_of(result) if result.writes else None
+        values.append(clones[argument.name] if argument else value)
+    return values + [clones[argument.name] for argument in mutation.hidden_results()]
+
+
+def _out_kernel(group: Group, family: Family, context: Context) -> str:
+    """Returns a kernel that calls the functional variant, and copies its results."""
     api, functional, schema = context.api(group.out), group.functional, group.out.schema
-    options = options_like(schema.outs[0].name) if functional.schema.options else None
-    results = results_of(len(functional.schema.returns))
-    # ATen's own out variants leave their other mutable arguments as they were, and ours must give ATen's results.
-    others = [] if functional.is_aten else [a.name for a in schema.positional if a.writes]
+    outs = [out.name for out in schema.outs]
+    destinations = list(outs)
+    if functional.conventions.out_variant_updates_inputs:
+        destinations += [argument.name for argument in schema.positional if argument.writes]
+    options = options_like(outs[0]) if functional.schema.options else None
     return context.render(
         "composites/out.cpp.j2",
-        head=_head(group.out, family, EXPLICIT, context),
+        head=_head(group.out, EXPLICIT, family, context),
         call=context.call(functional, api.dispatcher, options),
-        copies=list(zip([out.name for out in schema.outs] + others, results, strict=False)),
-        result=returning([out.name for out in schema.outs if schema.returns], api.returns),
+        copies=list(zip(destinations, results_of(len(functional.schema.returns)), strict=False)),
+        result=returning(outs, api.returns) if schema.returns else "",
     )
 
 
-def _view_copy(group: ViewGroup, family: Family, context: Context) -> str:
-    assert group.copy is not None
-    own = context.api(group.copy).positional(family.indices[NON_FUNCTIONAL].kernels[group.copy.label].symint)
-    head = _head(group.copy, family, NON_FUNCTIONAL, context)
-    reshapes = context.profile.operators.reshaping_view_copies.includes(group.copy.label)
+def _view_copy_kernel(copy: Operator, view: Operator, family: Family, context: Context) -> str:
+    """Returns a kernel that makes the view, and clones it."""
+    kernel = family.indices[NON_FUNCTIONAL].kernels[copy.label]
+    signature = context.api(copy).positional(kernel.symint)
+    head = signature.head(kernel.name)
+    reshapes = context.profile.operators.reshaping_view_copies.includes(copy.label)
+    if reshapes:
+        # These are two names of one type. torchgen has the second here, and tools compare definitions as text.
+        head = head.replace("c10::SymIntArrayRef", "at::SymIntArrayRef")
     return context.render(
         "composites/view_copy.cpp.j2",
-        # One type under two names. torchgen has the second here, and tools compare definitions as text.
-        head=head.replace("c10::SymIntArrayRef", "at::SymIntArrayRef") if reshapes else head,
-        call=context.call(group.view, own),
-        many=group.view.schema.returns[0].type.is_list,
+        head=head,
+        call=context.call(view, signature),
+        many=view.schema.returns[0].type.is_list,
         reshapes=reshapes,
     )
 
 
-def emit(family: Family, context: Context) -> Iterator[Fragment]:
-    found = [(_COPIES, _view_copy(group, family, context)) for group in family.views if has_generated_copy(group)]
-    functionals = [o for o in family.operators if o.generated and not o.schema.outs]
-    found += [(_FUNCTIONALS, _functional(operator, family, context)) for operator in functionals]
-    found += [(_OUTS, _out(group, family, context)) for group in family.groups if group.out.generated]
-    if not found:
-        return
-    output = _output(context)
-    for slot, text in found:
-        yield Fragment(output, slot, text)
-    # The declarations carry the export macro. They stand here so that no kernel's rename recompiles this file.
-    for root in family.by_root:
-        yield Fragment(output, "ops_headers", context.header(root, "_ops"))
-    for key in (EXPLICIT, NON_FUNCTIONAL) if context.export else ():
-        for operator in family.operators:
-            if (kernel := family.kernel(operator, key)) and kernel.generated:
-                line = f"namespace {kernel.namespace} {{ {context.export}{_head(operator, family, key, context)}; }}\n"
-                yield Fragment(output, "ops_headers", line)
+GENERATED_KERNELS = Product("generated kernels", _forms, _emit)

@@ -1,71 +1,85 @@
-"""The options that change generated text. All of them enter the cache key."""
-
-from __future__ import annotations
+"""The options that change generated text. All of them enter the digest of every unit."""
 
 from typing import NamedTuple
 
-#: Where PyTorch keeps the AOTInductor shims, in its tree and on the include path.
-SHIM_FOLDER = "torch/csrc/inductor/aoti_torch/generated"
+from ..base.locations import SHIM_FOLDER, SideFolder
 
 
-class ShimVersion(NamedTuple):
-    number: int
-    #: The arguments that earlier versions lack.
-    added: tuple[str, ...]
-    #: The macro of the release that brought it, if the declaration is guarded by one.
-    since: str
+class Style(NamedTuple):
+    """What differs between opforge's own commands and the drop-ins, whose files and rules are torchgen's."""
+
+    #: ATen's files go to `ATen/`, so that the output folder can stand on the include path.
+    uses_include_folder: bool
+    #: There may be files that torchgen does not write, which a build that calls torchgen would not expect. One is the
+    #: header with the machinery that wrappers share; without it, each Register file carries the machinery itself.
+    allows_own_files: bool
+    #: A backend's Register files are divided into shards. Otherwise its key has one file, even when that is empty.
+    shards_backends: bool
+    #: A backend's variants are derived from its out kernels too, and derivations that may surprise get warnings.
+    extends_backends: bool
+    #: The folder of the AOTInductor shims, as the start of an output's path.
+    shim_folder: str
+    #: The CMake lists name the shims. PyTorch's own CMake files name them by hand.
+    lists_shims: bool
+    #: A missing `fallback_ops.py` is an error. The drop-in always asks for shims, so there it is only a warning.
+    requires_shim_lists: bool
+    #: The flag that leaves out native-AOT kernels, for messages.
+    no_native_aot_flag: str
 
 
-class Shim(NamedTuple):
-    """An operator that AOTInductor calls through a C function."""
-
-    #: `namespace.name.overload`, where no overload is `default`.
-    operator: str
-    #: Its one shim enters the dispatcher. Otherwise each device has a shim that calls its own kernel.
-    dispatched: bool
-    #: The newest first.
-    versions: tuple[ShimVersion, ...]
-
-
-class AotHook(NamedTuple):
-    """A native-AOT declaration: a kernel built elsewhere may take a call before the key's own."""
-
-    #: `name.overload`. For a structured group the overload may be left out.
-    operator: str
-    key: str
-    structured: bool
-    #: The user's switch for native-AOT kernels does not turn it off.
-    unconditional: bool
+OPFORGE_STYLE = Style(
+    uses_include_folder=True,
+    allows_own_files=True,
+    shards_backends=True,
+    extends_backends=True,
+    shim_folder=SHIM_FOLDER,
+    lists_shims=True,
+    requires_shim_lists=True,
+    no_native_aot_flag="--no-native-aot",
+)
+TORCHGEN_STYLE = Style(
+    uses_include_folder=False,
+    allows_own_files=False,
+    shards_backends=False,
+    extends_backends=False,
+    shim_folder=SideFolder.AOTI.value,
+    lists_shims=False,
+    requires_shim_lists=False,
+    no_native_aot_flag="--native-aot-ops-dir=",
+)
 
 
 class EmitOptions(NamedTuple):
+    """The user's choices about the generated text."""
+
+    style: Style = OPFORGE_STYLE
     per_operator_headers: bool = True
-    #: Write ATen straight into the output folder, as the drop-in commands do, and add no file to torchgen's.
-    drop_in: bool = False
-    #: Our many small Register files, each seeing only its own key's declarations, rather than torchgen's few.
+    #: ATen gets our many small Register files, each of which sees only its own key's kernels, not torchgen's few.
     fine_shards: bool = True
-    #: Register files per key for a library or a backend; 0 for the default.
-    shards: int = 0
+    #: The number of Register files per key for a library or a backend. None chooses it from the input's size.
+    shards: int | None = None
     rocm: bool = False
     #: Those of "mps", "xpu" and "mtia" whose keys are generated.
     devices: tuple[str, ...] = ()
-    #: If not empty, only these keys and the Composite ones get files.
+    #: If this is not empty, only these keys and the Composite ones get files.
     only_keys: tuple[str, ...] = ()
     static_dispatch: tuple[str, ...] = ()
-    #: Selective build: `ns::name.overload`, or `ns::name.*` for all overloads. None selects everything.
+    #: A selective build's operators, as `ns::name.overload` or `ns::name.*`. None selects every operator.
     selected: tuple[str, ...] | None = None
     skip_registration: bool = False
     force_schemas: bool = False
-    #: Put enum_tag.h in the folder `@headeronly`.
+    #: enum_tag.h goes to `SideFolder.HEADERONLY`.
     headeronly_apart: bool = False
-    #: None writes no shims. This and `aot_hooks` are read from the checkout, not given by the user.
-    shims: tuple[Shim, ...] | None = None
-    #: Shim only the kernels that this YAML gives each device, as an addition to PyTorch's own shims.
+    #: Only the kernels that this YAML gives each device get shims, as an addition to PyTorch's own.
     extend_shims: bool = False
-    aot_hooks: tuple[AotHook, ...] = ()
+    #: The user named a folder of native-AOT declarations, which is an error for a release that has none.
+    names_native_aot_folder: bool = False
 
 
-def shim_devices(options: EmitOptions) -> dict[str, str]:
-    """The name in each shim file, and the dispatch key whose kernels it calls."""
-    optional = [device for device in ("mps", "xpu") if device in options.devices]
-    return {"aten": "", **{device: device.upper() for device in ("cpu", "cuda", *optional)}}
+def shim_devices(options: EmitOptions) -> dict[str, str | None]:
+    """Maps the device in each shim file's name to the key whose kernels it calls. The `aten` shims have no key."""
+    devices: dict[str, str | None] = {"aten": None, "cpu": "CPU", "cuda": "CUDA"}
+    for device in ("mps", "xpu"):
+        if device in options.devices:
+            devices[device] = device.upper()
+    return devices

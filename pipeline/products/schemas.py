@@ -1,43 +1,72 @@
 """RegisterSchema.cpp: the `m.def` of every operator."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
-from ..base.forms import Form, Fragment
+from ..base.forms import Form, Fragment, Joining, OwnFrame, Role, Slot
 from ..cpp.types import string_literal
 from ..model.operator import Family, Operator
-from .context import Context
+from .context import Context, fact_about
+from .library_blocks import in_block, needs_block
+from .product import Product
 
-_FILE = "RegisterSchema.cpp"
-
-
-def forms(context: Context) -> Iterator[Form]:
-    form = context.single(_FILE, "schema_registrations")
-    form.frames["aten_schema_registrations"] = "${tag_sets}\n\n${schemas}"
-    yield form._replace(sets={"tag_sets": "sorted"})
+_SOURCE = "RegisterSchema.cpp"
 
 
 def library_tags(operator: Operator) -> frozenset[str]:
-    """Outside ATen, torch takes `inplace` and `out` to mean that an operator returns all that it mutates."""
+    """Returns the tags that a library registers.
+
+    Outside ATen, torch takes `inplace` and `out` to mean that an operator returns all that it mutates, and `inplace` to
+    mean that it mutates its first argument. An operator of which that is untrue goes without them.
+    """
     schema = operator.schema
-    misleads = schema.hidden_results() or (schema.name.inplace and schema.self_argument is not schema.arguments[0])
-    return operator.tags - {"inplace", "out"} if misleads else operator.tags
+    mutates_later_argument = schema.name.inplace and schema.self_argument is not schema.arguments[0]
+    if mutates_later_argument or schema.hidden_results():
+        return operator.tags - {"inplace", "out"}
+    return operator.tags
 
 
-def emit(family: Family, context: Context) -> Iterator[Fragment]:
-    output = context.file(_FILE)
-    for operator in () if context.options.skip_registration else family.operators:
-        if not context.options.force_schemas and not context.selects(operator):
-            continue
-        # Named sets: a temporary vector in each of 3,000 calls makes one huge function far slower to compile.
-        tags = sorted(library_tags(operator) if context.library else operator.tags)
-        name = f"tags_{'_and_'.join(tags) or 'none'}"
-        tag_set = f"const std::vector<at::Tag> {name} = {{{', '.join([f'at::Tag::{tag}' for tag in tags])}}};\n"
-        definition = f"m.def({string_literal(operator.schema.text)}, {name});\n"
-        if context.library or operator.is_aten:
-            yield Fragment(output, "tag_sets", tag_set)
-            yield Fragment(output, "schemas", definition)
-        else:
-            block = f"TORCH_LIBRARY_FRAGMENT({operator.namespace}, m) {{\n  {tag_set}  {definition}}}\n"
-            yield Fragment(output, "schema_registrations", block)
+def _forms(context: Context) -> Iterator[Form]:
+    slots = {
+        "aten_schema_registrations": Slot(nested=OwnFrame("${tag_sets}\n\n${schemas}")),
+        "tag_sets": Slot(joining=Joining.SORTED_LINES),
+        "schemas": Slot(),
+        "schema_registrations": Slot(),
+    }
+    yield context.single_file_form(_SOURCE, slots)
+
+
+def _emit(family: Family, context: Context) -> Iterator[Fragment]:
+    if context.options.skip_registration:
+        return
+    for operator in family.operators:
+        if context.options.force_schemas or context.selects(operator):
+            yield from _definition(operator, context)
+
+
+def _definition(operator: Operator, context: Context) -> Iterator[Fragment]:
+    source = context.single_file(_SOURCE)
+    tags = library_tags(operator) if context.layout.drops_misleading_tags else operator.tags
+    set_name, set_line = _tag_set(sorted(tags))
+    schema_line = f"m.def({string_literal(operator.schema.text)}, {set_name});\n"
+    fact = fact_about(operator, Role.SCHEMA)
+    if needs_block(operator, context):
+        slot = "schema_registrations"
+        lines = [Fragment(source, slot, set_line), Fragment(source, slot, schema_line, fact)]
+        yield from in_block(f"TORCH_LIBRARY_FRAGMENT({operator.namespace}, m)", lines)
+    else:
+        yield Fragment(source, "tag_sets", set_line)
+        yield Fragment(source, "schemas", schema_line, fact)
+
+
+def _tag_set(tags: list[str]) -> tuple[str, str]:
+    """Returns the name of the vector that holds these tags, and the line that defines it.
+
+    The vectors are named and shared, because a temporary in each of 3,000 calls makes one huge function far slower to
+    compile.
+    """
+    name = f"tags_{'_and_'.join(tags)}" if tags else "tags_none"
+    items = ", ".join([f"at::Tag::{tag}" for tag in tags])
+    return name, f"const std::vector<at::Tag> {name} = {{{items}}};\n"
+
+
+SCHEMAS = Product("schemas", _forms, _emit)

@@ -1,52 +1,79 @@
-"""ATen's lists of all operators: interned strings, ATenOpList.cpp and RegistrationDeclarations.h."""
-
-from __future__ import annotations
+"""ATen's lists: interned strings, ATenOpList.cpp and RegistrationDeclarations.h for operators, enum_tag.h for tags."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from ..base.forms import Form, Fragment
-from ..model.operator import Family
+from ..base.forms import Form, Fragment, Joining, Slot
+from ..base.locations import SideFolder
+from ..model.operator import Family, Operator, default_kernel_name
 from ..profiles.profile import IMPLICIT, IMPLICIT_NESTED
 from .context import Context
+from .product import Product
+from .reads import FORMS, Read
 
-_SYMBOLS, _LIST, _DECLARATIONS = "core/aten_interned_strings.h", "core/ATenOpList.cpp", "RegistrationDeclarations.h"
-#: Roots of dunder methods that C++ reads as operators.
-_NO_SYMBOL = frozenset(["and", "and_eq", "bitand", "bitor", "compl", "not", "not_eq", "or", "or_eq", "xor", "xor_eq"])
-
-
-def forms(context: Context) -> Iterator[Form]:
-    symbols = context.single(_SYMBOLS, "aten_symbols", "attr_symbols")
-    yield symbols._replace(sets={"aten_symbols": "macro", "attr_symbols": "macro"})
-    yield context.single(_LIST, "aten_ops")
-    yield context.single(_DECLARATIONS, "registration_declarations")
-
-
-def tags_form(tags: frozenset[str], context: Context) -> Form:
-    form = context.single("core/enum_tag.h", enum_of_valid_tags=",\n".join(sorted(tags)))
-    return form._replace(
-        listing="-", always=("@headeronly/enum_tag.h",) if context.options.headeronly_apart else form.always
-    )
+_SYMBOLS = "core/aten_interned_strings.h"
+_OPERATOR_LIST = "core/ATenOpList.cpp"
+_DECLARATIONS = "RegistrationDeclarations.h"
+#: C++ reads these words as operators, so the root of a dunder method such as `__and__` cannot be a symbol.
+_CPP_OPERATOR_WORDS = frozenset(
+    ["and", "and_eq", "bitand", "bitor", "compl", "not", "not_eq", "or", "or_eq", "xor", "xor_eq"]
+)
 
 
-def emit(family: Family, context: Context) -> Iterator[Fragment]:
-    names = {name for operator in family.operators for name in (operator.name.base, operator.name.root)} - _NO_SYMBOL
-    attributes = {argument.name for operator in family.operators for argument in operator.schema.arguments}
-    symbols = context.file(_SYMBOLS)
-    yield Fragment(symbols, "aten_symbols", "".join([f"_(aten, {name})\n" for name in sorted(names)]))
-    yield Fragment(symbols, "attr_symbols", "".join([f"_(attr, {name})\n" for name in sorted(attributes)]))
-    listed, declared = [], []
+def _table_forms(context: Context) -> Iterator[Form]:
+    macro = Slot(joining=Joining.MACRO_LINES)
+    yield context.single_file_form(_SYMBOLS, {"aten_symbols": macro, "attr_symbols": macro})
+    yield context.single_file_form(_OPERATOR_LIST, {"aten_ops": Slot()})
+    yield context.single_file_form(_DECLARATIONS, {"registration_declarations": Slot()})
+
+
+def _emit_tables(family: Family, context: Context) -> Iterator[Fragment]:
+    yield from _symbols(family, context)
+    rows = [f'{{"aten::{operator.name.base}", "{operator.name.overload}"}},\n' for operator in family.operators]
+    yield Fragment(context.single_file(_OPERATOR_LIST), "aten_ops", "".join(rows))
+    declarations = [_registration_declaration(operator, family, context) for operator in family.operators]
+    yield Fragment(context.single_file(_DECLARATIONS), "registration_declarations", "".join(declarations))
+
+
+def _symbols(family: Family, context: Context) -> Iterator[Fragment]:
+    operator_names: set[str] = set()
+    argument_names: set[str] = set()
     for operator in family.operators:
-        name, schema = operator.name, operator.schema
-        listed.append(f'{{"aten::{name.base}", "{name.overload}"}},\n')
-        keys = {key for key, backend in family.indices.items() if operator.label in backend.kernels}
-        dispatched = IMPLICIT not in keys or not keys <= {IMPLICIT, IMPLICIT_NESTED}
-        has_default = operator.has_composite or bool(operator.delegate)
-        facts = (
-            f'"schema": {json.dumps(f"aten::{schema.text}")}, "dispatch": "{dispatched}", "default": "{has_default}"'
-        )
-        declared.append(
-            f"{context.api(operator).dispatcher.head(name.base + '_out' * bool(schema.outs))}; // {{{facts}}}\n"
-        )
-    yield Fragment(context.file(_LIST), "aten_ops", "".join(listed))
-    yield Fragment(context.file(_DECLARATIONS), "registration_declarations", "".join(declared))
+        operator_names.update((operator.name.base, operator.name.root))
+        argument_names.update([argument.name for argument in operator.schema.arguments])
+    operator_names -= _CPP_OPERATOR_WORDS
+    header = context.single_file(_SYMBOLS)
+    yield Fragment(header, "aten_symbols", "".join([f"_(aten, {name})\n" for name in sorted(operator_names)]))
+    yield Fragment(header, "attr_symbols", "".join([f"_(attr, {name})\n" for name in sorted(argument_names)]))
+
+
+def _registration_declaration(operator: Operator, family: Family, context: Context) -> str:
+    """Returns the operator's C++ signature, with a comment in JSON that tells backends whether they must serve it."""
+    keys = {key for key, index in family.indices.items() if operator.label in index.kernels}
+    only_decomposes = IMPLICIT in keys and keys <= {IMPLICIT, IMPLICIT_NESTED}
+    has_default = operator.has_composite or bool(operator.delegate)
+    head = context.api(operator).dispatcher.head(default_kernel_name(operator.schema))
+    schema = json.dumps(f"aten::{operator.schema.text}")
+    return f'{head}; // {{"schema": {schema}, "dispatch": "{not only_decomposes}", "default": "{has_default}"}}\n'
+
+
+OPERATOR_TABLES = Product("operator tables", _table_forms, _emit_tables)
+
+#: The names of all tags, in order. Only the form of enum_tag.h holds them.
+TAGS: Read[tuple[str, ...]] = Read("tags", lambda project: {FORMS: project.tags}, ())
+
+
+def _tag_forms(context: Context) -> Iterator[Form]:
+    enumerators = ",\n".join(context.read(TAGS))
+    form = context.single_file_form("core/enum_tag.h", {"enum_of_valid_tags": Slot(enumerators)})
+    if context.options.headeronly_apart:
+        form = form._replace(always=(SideFolder.HEADERONLY.path_of("enum_tag.h"),))
+    # None of torchgen's CMake lists names this header.
+    yield form._replace(listing=None)
+
+
+def _emit_nothing(family: Family, context: Context) -> Iterable[Fragment]:
+    return ()
+
+
+TAG_ENUM = Product("tag enum", _tag_forms, _emit_nothing, reads=(TAGS,))

@@ -1,84 +1,117 @@
 """VmapGeneratedPlumbing.h: per operator, a function template that unwraps batched tensors for a batching rule."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import NamedTuple
 
-from ..base.forms import Form, Fragment
+from ..base.forms import Form, Fragment, OwnFrame, Slot
+from ..base.locations import Step
 from ..model.operator import Family, Operator
-from .composites import returning
+from ..model.schema import Schema
 from .context import BANNER, Context
+from .product import Product
+from .results import returning
 
-_FILE = "VmapGeneratedPlumbing.h"
-_WRAPPERS = {"Tensor": "makeBatched", "Tensor[]": "makeBatchedVector"}
+_HEADER = "VmapGeneratedPlumbing.h"
+#: For each type of result that can be batched, the function that joins a value and its batch dimension.
+_MAKE_BATCHED = {"Tensor": "makeBatched", "Tensor[]": "makeBatchedVector"}
 
 
-class Plumbing(NamedTuple):
+class _Kind(StrEnum):
+    """A kind of plumbing. The value is what torch's message about an escaped tensor calls it."""
+
+    FUNCTIONAL = "gen_vmap_plumbing"
+    IN_PLACE = "gen_vmap_inplace_plumbing"
+    NO_RESULTS = "gen_vmap_plumbing_no_returns"
+
+
+class _Plumbing(NamedTuple):
+    """What the template needs for one operator's function."""
+
     head: str
-    #: What torch's message about an escaped tensor calls this kind of function.
-    kind: str
+    kind: _Kind
     tensors: str
-    unbatched: str
+    #: The call that is made if no tensor is batched at the current level.
+    unbatched_call: str
     #: The arguments that the rule takes as a value and a batch dimension.
     split: list[str]
-    arguments: str
-    #: Empty unless the rule's results are returned.
+    rule_arguments: str
+    #: The expression that wraps the rule's results, or "" if they are not returned.
     results: str
-    #: The argument that an in-place operator returns.
-    returned: str
+    #: The argument that an in-place operator returns, or "".
+    returned_argument: str
 
 
-def forms(context: Context) -> Iterator[Form]:
-    frame = context.render("vmap/plumbing.h.j2")
-    yield Form(_FILE, {"": frame}, {"generated_comment": BANNER}, always=(context.folder + _FILE,))
+def _forms(context: Context) -> Iterator[Form]:
+    frame = OwnFrame(context.render("vmap/plumbing.h.j2"))
+    slots = {"generated_comment": Slot(BANNER), "functions": Slot()}
+    yield Form(_HEADER, frame, slots, Step.HEADERS, always=(context.single_file(_HEADER).path,))
 
 
-def _kind(operator: Operator, context: Context) -> str:
-    """Empty for an operator that can have no plumbing."""
+def _emit(family: Family, context: Context) -> Iterator[Fragment]:
+    functions = []
+    for operator in family.operators:
+        kind = _kind(operator, context)
+        if kind is not None:
+            functions.append(_plumbing(operator, kind, context))
+    if functions:
+        text = context.render("vmap/functions.h.j2", functions=functions)
+        yield Fragment(context.single_file(_HEADER), "functions", text)
+
+
+def _kind(operator: Operator, context: Context) -> _Kind | None:
+    """Returns the kind of the operator's plumbing, or None if it can have none."""
     schema = operator.schema
-    if not any(a.is_tensor for a in schema.arguments):
-        return ""
+    if not any(argument.is_tensor for argument in schema.arguments):
+        return None
     if not schema.returns:
-        return "gen_vmap_plumbing_no_returns"
+        return _Kind.NO_RESULTS
     if "inplace_view" in operator.tags:
-        return ""
+        return None
     if schema.kind == "inplace":
-        simple = schema.written == [schema.arguments[0]] and all(r.type.text in _WRAPPERS for r in schema.returns)
-        return "gen_vmap_inplace_plumbing" if simple else ""
-    served = all(r.is_tensor for r in schema.returns) or context.profile.operators.vmap_with_plain_results.includes(
-        operator.label
-    )
-    return "gen_vmap_plumbing" if served and schema.kind == "functional" else ""
+        mutates_only_first = schema.written == [schema.arguments[0]]
+        if mutates_only_first and all(result.type.text in _MAKE_BATCHED for result in schema.returns):
+            return _Kind.IN_PLACE
+    if schema.kind == "functional":
+        returns_only_tensors = all(result.is_tensor for result in schema.returns)
+        if returns_only_tensors or context.profile.operators.vmap_with_plain_results.includes(operator.label):
+            return _Kind.FUNCTIONAL
+    return None
 
 
-def _results(operator: Operator) -> Iterator[str]:
-    at = 0
-    for result in operator.schema.returns:
-        if wrapper := _WRAPPERS.get(result.type.text):
-            yield f"{wrapper}(std::get<{at}>(results_), std::get<{at + 1}>(results_), level_)"
-        else:
-            yield f"std::get<{at}>(results_)"
-        at += 2 if wrapper else 1
-
-
-def _plumbing(operator: Operator, kind: str, context: Context) -> Plumbing:
+def _plumbing(operator: Operator, kind: _Kind, context: Context) -> _Plumbing:
     schema, signature = operator.schema, context.api(operator).dispatcher
-    split = [a.name for a in schema.arguments if a.type.text in ("Tensor", "Tensor?")]
-    in_place = schema.kind == "inplace"
-    return Plumbing(
-        signature.head(f"{operator.name.flat}_generated_plumbing"),
-        kind,
-        ", ".join([a.name for a in schema.arguments if a.is_tensor]),
-        f"{context.struct(operator)}::call({signature.names})",
-        split,
-        ", ".join([f"{a.name}_value_, {a.name}_bdim_" if a.name in split else a.name for a in schema.arguments]),
-        "" if in_place else returning(list(_results(operator)), "std::make_tuple"),
-        schema.arguments[0].name if in_place and schema.returns else "",
+    split, rule_arguments = [], []
+    for argument in schema.arguments:
+        if argument.type.text in ("Tensor", "Tensor?"):
+            split.append(argument.name)
+            rule_arguments.append(f"{argument.name}_value_, {argument.name}_bdim_")
+        else:
+            rule_arguments.append(argument.name)
+    return _Plumbing(
+        head=signature.head(f"{operator.name.flat}_generated_plumbing"),
+        kind=kind,
+        tensors=", ".join([argument.name for argument in schema.arguments if argument.is_tensor]),
+        unbatched_call=f"{context.struct(operator)}::call({signature.names})",
+        split=split,
+        rule_arguments=", ".join(rule_arguments),
+        results=_batched_results(schema) if kind is _Kind.FUNCTIONAL else "",
+        returned_argument=schema.arguments[0].name if kind is _Kind.IN_PLACE else "",
     )
 
 
-def emit(family: Family, context: Context) -> Iterator[Fragment]:
-    found = [_plumbing(o, kind, context) for o in family.operators if (kind := _kind(o, context))]
-    if found:
-        yield Fragment(context.file(_FILE), "functions", context.render("vmap/functions.h.j2", functions=found))
+def _batched_results(schema: Schema) -> str:
+    """Returns the operator's results, made from the rule's tuple, in which a batch dimension follows each tensor."""
+    values = []
+    position = 0
+    for result in schema.returns:
+        value = f"std::get<{position}>(results_)"
+        position += 1
+        if result.type.text in _MAKE_BATCHED:
+            value = f"{_MAKE_BATCHED[result.type.text]}({value}, std::get<{position}>(results_), level_)"
+            position += 1
+        values.append(value)
+    return returning(values, "std::make_tuple")
+
+
+VMAP = Product("vmap", _forms, _emit)

@@ -1,1 +1,1 @@
-"""Facts per torch release."""
+"""Typed facts about each torch release, read from the TOML files beside this module."""

@@ -1,17 +1,15 @@
-"""What backends.toml and derived.toml say about operators."""
-
-from __future__ import annotations
+"""The facts about ATen's operators that out-of-tree backends depend on."""
 
 import os
-import tomllib
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from .release_files import FOLDER, read_toml
 
 
 class BackendFacts(NamedTuple):
-    """The two files explain each field."""
+    """The contents of backends.toml and derived.toml, which explain each field."""
 
-    known_extra_keys: tuple[str, ...]
     copies: tuple[str, ...]
     fills: tuple[str, ...]
     pointwise_over_lists: str
@@ -20,21 +18,29 @@ class BackendFacts(NamedTuple):
     not_strided: tuple[str, ...]
     without_non_functional: tuple[str, ...]
     without_explicit: tuple[str, ...]
-    aliases: dict[str, dict[str, Any]]
     same_dtype: tuple[str, ...]
     dtype_from_output: tuple[str, ...]
     no_overlap: dict[str, list[str]]
     no_partial_overlap: dict[str, list[str]]
     free_overlap: dict[str, list[str]]
+    #: The rule for the dtype of each result, by the operator's label.
     result_dtypes: dict[str, list[str]]
 
 
 @cache
 def backend_facts() -> BackendFacts:
-    facts: dict[str, Any] = {}
-    for name in ("backends.toml", "derived.toml"):
-        with open(os.path.join(os.path.dirname(__file__), name), "rb") as file:
-            facts |= tomllib.load(file)
-    facts["result_dtypes"] = {name: rule.split() for rule, names in facts["result_dtypes"].items() for name in names}
-    facts |= {name: tuple(value) for name, value in facts.items() if isinstance(value, list)}
+    facts = read_toml(os.path.join(FOLDER, "backends.toml")) | read_toml(os.path.join(FOLDER, "derived.toml"))
+    for name, value in facts.items():
+        if isinstance(value, list):
+            facts[name] = tuple(value)
+    facts["result_dtypes"] = _rules_by_operator(facts["result_dtypes"])
     return BackendFacts(**facts)
+
+
+def _rules_by_operator(operators_by_rules: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Inverts the file's table, which lists the operators under their rules to be shorter."""
+    rules_by_operator = {}
+    for rules, labels in operators_by_rules.items():
+        for label in labels:
+            rules_by_operator[label] = rules.split()
+    return rules_by_operator

@@ -1,13 +1,12 @@
-"""One release's facts, read from its `torch-X.Y.toml`."""
+"""One torch release's facts, as typed values. torch-2.13.toml explains each fact."""
 
-from __future__ import annotations
-
-import os
 import re
-import tomllib
 from fnmatch import translate
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple, NotRequired, TypedDict
+
+from ..base.diagnostics import Place, fail
+from .release_files import FOLDER, Table, check_table, read_release
 
 IMPLICIT = "CompositeImplicitAutograd"
 IMPLICIT_NESTED = "CompositeImplicitAutogradNestedTensor"
@@ -17,12 +16,12 @@ COMPOSITES = (IMPLICIT, IMPLICIT_NESTED, EXPLICIT, NON_FUNCTIONAL)
 
 
 class DispatchKey(NamedTuple):
-    """A dispatch key and its traits."""
+    """A dispatch key and its traits. A line under `[keys]` may give any of them but `name` and `built_in`."""
 
     name: str
-    #: ATen has a Register file for it even when no operator names it.
+    #: ATen has a Register file for it even when no operator names it. This holds for all of `[keys]`.
     built_in: bool = False
-    #: Its kernel for a `structured: True` operator is a struct with an `impl`.
+    #: Its kernel for a `structured: True` operator is a struct with an `impl`. This needs an `allocator`.
     structured: bool = False
     #: It has direct entry points such as `at::cpu::add`, and headers that declare them.
     functions: bool = False
@@ -32,13 +31,17 @@ class DispatchKey(NamedTuple):
     device: str = ""
     #: The function that allocates structured outputs; `{}` stands for nothing or `_strided`.
     allocator: str = ""
-    #: If it has a cheaper overload that takes a dtype: what that takes after the sizes and strides.
+    #: What the allocator's cheaper overload takes after the sizes and strides, if it has one that takes a dtype.
     direct_arguments: str = ""
+    #: The headers that declare the allocator.
     headers: tuple[str, ...] = ()
     #: The type that holds a structured kernel's device.
     guard: str = ""
+    #: The macro that exports its kernels and its direct entry points.
     export: str = "TORCH_API"
+    #: The macro that exports its structured kernels, where that is another.
     struct_export: str = ""
+    #: The number of its Register files, in our own layout and in torchgen's.
     shards: int = 1
     torchgen_shards: int = 1
 
@@ -61,9 +64,11 @@ class NamePatterns:
 
     @cached_property
     def _regex(self) -> re.Pattern[str]:
-        return re.compile("|".join(map(translate, self._patterns)) or "(?!)")
+        return re.compile("|".join(translate(pattern) for pattern in self._patterns))
 
     def includes(self, label: str) -> bool:
+        if not self._patterns:
+            return False
         return self._regex.match(label) is not None
 
 
@@ -86,44 +91,100 @@ class SpecialOperators(NamedTuple):
     vmap_with_plain_results: NamePatterns
 
 
-def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """Tables merge, `"name+"` appends to a list, and anything else replaces."""
-    merged = dict(base)
-    for name, value in changes.items():
-        if name.endswith("+"):
-            merged[name[:-1]] = [*base[name[:-1]], *value]
-        else:
-            merged[name] = _merged(base.get(name, {}), value) if isinstance(value, dict) else value
-    return merged
+class Replay(TypedDict):
+    """How functionalization remakes one output of a view that has many."""
 
-
-def _read(version: str) -> dict[str, Any]:
-    with open(os.path.join(os.path.dirname(__file__), f"torch-{version}.toml"), "rb") as file:
-        data = tomllib.load(file)
-    return _merged(_read(data["extends"]), data) if "extends" in data else data
+    #: The view with a single output, and its copying twin.
+    view: str
+    copy: str
+    #: The C++ expression for the variable `start`, if `arguments` uses one.
+    start: NotRequired[str]
+    #: The C++ arguments that follow the base tensor.
+    arguments: str
 
 
 class Profile:
-    def __init__(self, version: str) -> None:
+    """All that opforge knows about one release. `load_profile` gives the one shared object for a version."""
+
+    def __init__(self, version: str, folder: str = FOLDER) -> None:
+        facts = read_release(folder, version, _check)
         self.version = version
-        data = _read(version)
-        self.tags: list[str] = data["tags"]
-        self.types: dict[str, str] = data["types"]
-        self.switches = Switches(**data["switches"])
-        self.operators = SpecialOperators(**{name: NamePatterns(names) for name, names in data["operators"].items()})
-        self.kernels_in_cpu_library: list[str] = data["kernels"]["in_cpu_library"]
-        self.single_output_replay: dict[str, dict[str, str]] = data["single_output_replay"]
-        self.assumed_defaults: dict[str, dict[str, str]] = data["assumed_defaults"]
-        self.dtypes: dict[str, list[str]] = {name: [name] for name in data["dtypes"]["single"]}
-        self.dtypes.update((name, members) for name, members in data["dtypes"].items() if name != "single")
-        self.keys = {
-            name: DispatchKey(name, True, **{**traits, "headers": tuple(traits.get("headers", ()))})
-            for name, traits in data["keys"].items()
-        }
-        for name in [f + b for f in data["functionalities"] for b in data["backends"]] + data["other_keys"]:
-            self.keys.setdefault(name, DispatchKey(name))
+        self.tags: list[str] = facts["tags"]
+        #: The C++ spelling of each schema type.
+        self.types: dict[str, str] = facts["types"]
+        self.keys = _dispatch_keys(facts)
+        self.dtypes = _dtypes(facts["dtypes"])
+        self.switches = Switches(**facts["switches"])
+        patterns = {treatment: NamePatterns(names) for treatment, names in facts["operators"].items()}
+        self.operators = SpecialOperators(**patterns)
+        self.kernels_in_cpu_library: list[str] = facts["kernels"]["in_cpu_library"]
+        self.single_output_replay: dict[str, Replay] = facts["single_output_replay"]
+        #: The default of each such argument, by the operator's label and then by the argument's name.
+        self.assumed_defaults: dict[str, dict[str, str]] = facts["assumed_defaults"]
 
 
 @cache
 def load_profile(version: str) -> Profile:
     return Profile(version)
+
+
+def _dispatch_keys(facts: Table) -> dict[str, DispatchKey]:
+    keys = {}
+    for name, traits in facts["keys"].items():
+        key = DispatchKey(name, built_in=True, **traits)
+        keys[name] = key._replace(headers=tuple(key.headers))
+    names = [functionality + backend for functionality in facts["functionalities"] for backend in facts["backends"]]
+    for name in names + facts["other_keys"]:
+        if name not in keys:
+            keys[name] = DispatchKey(name)
+    return keys
+
+
+def _dtypes(table: Table) -> dict[str, list[str]]:
+    """Returns the dtypes that each name in a ufunc's list stands for."""
+    dtypes = {name: [name] for name in table["single"]}
+    for name, members in table.items():
+        if name != "single":
+            dtypes[name] = members
+    return dtypes
+
+
+_FACT_TYPES: dict[str, type] = {
+    "tags": list,
+    "backends": list,
+    "functionalities": list,
+    "other_keys": list,
+    "keys": dict,
+    "types": dict,
+    "dtypes": dict,
+    "switches": dict,
+    "operators": dict,
+    "single_output_replay": dict,
+    "assumed_defaults": dict,
+    "kernels": dict,
+}
+
+
+def _trait_types() -> dict[str, type]:
+    """Returns the TOML type of each trait that a line under `[keys]` may give."""
+    types = {}
+    for name, default in DispatchKey._field_defaults.items():
+        if name != "built_in":
+            types[name] = list if isinstance(default, tuple) else type(default)
+    return types
+
+
+def _check(facts: Table, place: Place) -> None:
+    """Raises Failure for a name that is misspelt or missing, and for a value of the wrong type."""
+    check_table(facts, "fact", _FACT_TYPES, place)
+    check_table(facts["switches"], "switch", dict.fromkeys(Switches._fields, bool), place)
+    check_table(facts["operators"], "list of operators", dict.fromkeys(SpecialOperators._fields, list), place)
+    check_table(facts["kernels"], "list of kernels", {"in_cpu_library": list}, place)
+    trait_types = _trait_types()
+    for name, traits in facts["keys"].items():
+        check_table(traits, f"{name} trait", trait_types, place, optional=trait_types)
+        if traits.get("structured") and not traits.get("allocator"):
+            fix = 'name the function that makes its outputs, as in allocator = "at::detail::empty{}_cpu"'
+            raise fail(f"the key '{name}' is structured, and so needs an allocator", place, fix)
+    for replay in facts["single_output_replay"].values():
+        check_table(replay, "replay field", dict.fromkeys(Replay.__annotations__, str), place, optional=["start"])

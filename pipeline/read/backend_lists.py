@@ -1,99 +1,143 @@
-"""The items of one family, matched with the operators that they name."""
-
-from __future__ import annotations
+"""Matches a backend's items for one family with the operators that they name."""
 
 from collections.abc import Callable, Iterable
-from difflib import get_close_matches
 
-from ..base.diagnostics import Problems, nearest
+from ..base.diagnostics import Problems, did_you_mean, nearest
 from ..model.backend import Item, Listed
 from ..model.operator import Family, Operator
+
+#: A fix suggests no more overloads than this.
+_MOST_SUGGESTIONS = 6
 
 
 def resolve(
     items: list[Item], family: Family | None, all_names: Callable[[], Iterable[str]], problems: Problems
 ) -> list[Listed]:
-    """In the order of torch's file and then of the custom operators, so that the order of a list changes nothing."""
-    aten = {operator.label: operator for operator in (family.operators if family else ())}
-    found: dict[Operator, Listed] = {}
-    custom: dict[tuple[str, str], Listed] = {}
-    for item in items:
-        if item.custom:
-            entry = Listed(item.custom, item, in_autograd=item.section == "custom_autograd")
-            first = custom.setdefault((item.namespace, item.custom.name.flat), entry)
-            if first is entry:
-                found[item.custom] = entry
-            else:
-                message = f"the custom operator '{item.label}' is defined twice"
-                if first.item.label != item.label:
-                    message = f"'{item.label}' and '{first.item.label}' would have one C++ name"
-                other = (first.item.place, "the other is here")
-                problems.error(message, item.place, "give one another overload name", other)
-    defined = list(found)
-    for item in sorted(items, key=lambda item: (item.section == "symint", item.place)):
-        if item.custom:
-            continue
-        candidates = [aten.get(item.label), *defined]
-        operator = next(
-            (o for o in candidates if o and o.label == item.label and item.namespace in ("", o.namespace)), None
-        )
+    """Returns the operators that the items name, each once, with all that the items say about it.
+
+    They come in the order of torch's file and then of the custom operators, so that the order of a list changes
+    nothing. `family` is ATen's, if it has one of this name. `all_names` serves only the fix for an unknown name.
+    """
+    listed = _custom_operators(items, problems)
+    operators = [*family.operators, *listed] if family else list(listed)
+    naming_items = [item for item in items if not item.custom]
+    # `symint` only adds to what the other lists say, so it goes last.
+    naming_items.sort(key=lambda item: (item.section == "symint", item.place))
+    for item in naming_items:
+        operator = _named_by(item, operators)
         if operator is None:
             name = f"{item.namespace}::{item.label}" if item.namespace else item.label
-            fix = _fix(item, [*aten.values(), *defined], all_names)
-            problems.error(f"unknown operator '{name[:200]}'", item.place, fix)
+            problems.error(f"unknown operator '{name[:200]}'", item.place, _fix_for_unknown(item, operators, all_names))
         elif item.section == "symint":
-            _add_symint(item, operator, found.get(operator), problems)
+            _add_symint(item, operator, listed.get(operator), problems)
         else:
-            _add(item, found.setdefault(operator, Listed(operator, item, item.section == "autograd")), problems)
-    return [found[operator] for operator in (*aten.values(), *defined) if operator in found]
+            if operator in listed:
+                _add_repeated(item, listed[operator], problems)
+            else:
+                listed[operator] = Listed(operator, item, in_autograd=item.section == "autograd")
+            if item.section == "full_codegen":
+                listed[operator].full_codegen = True
+    return [listed[operator] for operator in operators if operator in listed]
 
 
-def _add(item: Item, entry: Listed, problems: Problems) -> None:
-    first = entry.item
-    entry.full_codegen |= item.section == "full_codegen"
-    if first is item:
-        return
+def _custom_operators(items: list[Item], problems: Problems) -> dict[Operator, Listed]:
+    listed = {}
+    by_cpp_name: dict[tuple[str, str], Item] = {}
+    for item in items:
+        if not item.custom:
+            continue
+        first = by_cpp_name.setdefault((item.namespace, item.custom.name.flat), item)
+        if first is item:
+            listed[item.custom] = Listed(item.custom, item, in_autograd=item.section == "custom_autograd")
+            continue
+        if first.label == item.label:
+            message = f"the custom operator '{item.label}' is defined twice"
+        else:
+            message = f"'{item.label}' and '{first.label}' would have one C++ name"
+        problems.error(message, item.place, "give one another overload name", (first.place, "the other is here"))
+    return listed
+
+
+def _named_by(item: Item, operators: list[Operator]) -> Operator | None:
+    for operator in operators:
+        if operator.label == item.label and item.namespace in ("", operator.namespace):
+            return operator
+    return None
+
+
+def _add_repeated(item: Item, listed: Listed, problems: Problems) -> None:
+    """Merges an item into what an earlier one said about the same operator."""
+    first = listed.item
+    other = (first.place, "it is also here")
+    in_autograd = item.section == "autograd"
     if first.custom:
-        entry.in_autograd |= item.section == "autograd"
-    elif entry.in_autograd != (item.section == "autograd"):
+        listed.in_autograd = listed.in_autograd or in_autograd
+    elif listed.in_autograd != in_autograd:
         message = f"'{item.label}' is listed in both '{first.section}' and '{item.section}'"
-        problems.error(message, item.place, "keep it in one of the two", (first.place, "it is also here"))
-    if item.options and (first.options or first.custom):
-        if _meaning(item) != _meaning(first):
-            message = f"'{item.label}' is listed twice, with different options"
-            problems.error(message, item.place, "give its options in one place", (first.place, "it is also here"))
-    elif item.options:
-        entry.item = item
+        problems.error(message, item.place, "keep it in one of the two", other)
+    if not item.options:
+        return
+    if not first.options and not first.custom:
+        listed.item = item
+    elif _option_values(item) != _option_values(first):
+        message = f"'{item.label}' is listed twice, with different options"
+        problems.error(message, item.place, "give its options in one place", other)
 
 
-def _meaning(item: Item) -> object:
+def _option_values(item: Item) -> object:
+    """Returns what an item's options mean, without their places."""
     kernels = {key: kernel.text for key, kernel in item.dispatch.items()}
     return item.device_guard, item.device_check, item.structured, item.define_meta, item.extra, kernels
 
 
-def _add_symint(item: Item, operator: Operator, entry: Listed | None, problems: Problems) -> None:
-    if entry is None:
+def _add_symint(item: Item, operator: Operator, listed: Listed | None, problems: Problems) -> None:
+    if listed is None:
         message = f"'{item.label}' is under 'symint', which has no effect: it has no kernel in this backend"
         problems.warning(message, item.place, "list it under 'supported' too")
     elif not operator.schema.has_symint:
         message = f"'{item.label}' is under 'symint', but has no SymInt argument"
         problems.error(message, item.place, "remove it from 'symint'")
     else:
-        entry.symint = True
+        listed.symint = True
 
 
-def _fix(item: Item, relatives: list[Operator], all_names: Callable[[], Iterable[str]]) -> str:
+def _fix_for_unknown(item: Item, operators: list[Operator], all_names: Callable[[], Iterable[str]]) -> str:
+    """Looks for the same name in another namespace, then for another overload, and then among all names."""
+    for operator in operators:
+        if operator.label == item.label:
+            return did_you_mean(f"{operator.namespace}::{item.label}")
     base, _, overload = item.label[:200].partition(".")
-    if same := [o for o in relatives if o.label == item.label]:
-        return f"did you mean '{same[0].namespace}::{item.label}'?"
-    if overloads := [o for o in relatives if o.name.base == base]:
-        meant = get_close_matches(overload, [o.name.overload for o in overloads], 1) if overload else []
-        likely = [o for o in overloads if o.name.overload in meant] or [o for o in overloads if not o.schema.outs]
-        return f"did you mean {' or '.join([repr(o.label) for o in (likely or overloads)[:6]])}?"
-    names, stem = list(all_names()), item.label.removesuffix("_out")
-    if stem != item.label and f"{stem}.out" in names:
-        return f"did you mean '{stem}.out'? A list takes operators' names, not those of C++ functions"
-    # Comparing with every name takes 20 ms, and a file for an old release has a thousand unknown ones.
+    if overloads := [operator for operator in operators if operator.name.base == base]:
+        labels = [f"'{operator.label}'" for operator in _likely_overloads(overload, overloads)]
+        return f"did you mean {' or '.join(labels[:_MOST_SUGGESTIONS])}?"
+    names = list(all_names())
+    out_label = item.label.removesuffix("_out") + ".out"
+    if item.label.endswith("_out") and out_label in names:
+        return f"{did_you_mean(out_label)} A list takes operators' names, not those of C++ functions"
+    return nearest(item.label, _roughly_like(base, names), "it is not in this release of torch")
+
+
+def _likely_overloads(unknown: str, overloads: list[Operator]) -> list[Operator]:
+    """Returns the overload with a name like the unknown one, or else those without out arguments, or else all."""
+    from difflib import get_close_matches
+
+    if unknown:
+        similar = get_close_matches(unknown, [operator.name.overload for operator in overloads], n=1)
+        if similar:
+            return [operator for operator in overloads if operator.name.overload in similar]
+    without_outs = [operator for operator in overloads if not operator.schema.outs]
+    return without_outs if without_outs else overloads
+
+
+def _roughly_like(base: str, names: list[str]) -> list[str]:
+    """Returns the names that are worth comparing closely.
+
+    Comparing with every name takes 20 ms, and a file for an old release has a thousand unknown ones.
+    """
     letters = set(base)
-    similar = [name for name in names if len(letters ^ set(name.partition(".")[0])) <= 2 or base[:5] in name]
-    return nearest(item.label, similar, "it is not in this release of torch")
+    similar = []
+    for name in names:
+        differing_letters = letters ^ set(name.partition(".")[0])
+        if len(differing_letters) <= 2 or base[:5] in name:
+            similar.append(name)
+    return similar

@@ -1,221 +1,185 @@
-"""One YAML entry to an operator and its kernels."""
+"""Reads one YAML entry into an operator and its kernels.
 
-from __future__ import annotations
+First each field is read on its own. If all are sound, the operator is put together with what the entry leaves implied,
+and then the rules between its fields are checked.
+"""
 
 from typing import NamedTuple
 
-from ..base.diagnostics import Code, Problems, nearest
-from ..model.names import IDENTIFIER, is_cpp_name
-from ..model.operator import Kernel, Operator
+from ..base.diagnostics import Place, Problems, nearest
+from ..model.conventions import conventions_of
+from ..model.located_schema import LocatedSchema
+from ..model.operator import DEFAULT_KERNEL_NAMESPACE, Declared, Kernel, Operator, default_kernel_name
 from ..model.schema import Schema
-from ..model.schema_parser import parse_name, parse_schema
 from ..model.schema_rules import check_schema
+from ..model.ufuncs import UFUNC_KEYS
 from ..profiles.profile import COMPOSITES, IMPLICIT, IMPLICIT_NESTED, Profile
-from ..syntax.nodes import Fields, Mapping, Node, Scalar, Sequence, as_text, describe
+from ..syntax.nodes import Fields, Mapping, Node, Scalar, describe
+from . import entry_fields
+from .dispatch_table import read_kernels
+from .entry_fields import FIELDS, without_misindented_lines
 from .entry_rules import check_entry
+from .schema_parser import parse_schema
 from .structured_fields import read_precomputed, read_ufunc_loops
-
-FIELDS = frozenset(
-    """func variants dispatch tags autogen structured structured_delegate structured_inherits precomputed
-    ufunc_inner_loop device_check device_guard python_module category_override cpp_no_default_args
-    manual_cpp_binding manual_kernel_registration use_const_ref_for_mutable_tensors""".split()  # noqa: SIM905
-)
-UFUNC_KEYS = ("CPU", "CUDA")
 
 
 class Rules(NamedTuple):
     """All that the meaning of an entry depends on, besides its own family."""
 
     profile: Profile
+    #: The tags that an entry may use.
     tags: frozenset[str]
-    #: Keys whose kernels are checked and then dropped, as if they were not written.
+    #: The keys whose kernels are checked and then dropped, as if they were not written.
     ignored_keys: frozenset[str] = frozenset()
     #: The namespace of an entry that names none.
     namespace: str = "aten"
 
 
-class Declared(NamedTuple):
-    operator: Operator
-    kernels: dict[str, Kernel]
+class _Values:
+    """What the fields besides `func` say, each read on its own. `Operator` explains them."""
 
-
-def read_kernel(source: Scalar, problems: Problems) -> Kernel | None:
-    """`a::b::kernel` is `a::b::native::kernel`, and a bare name is in `at::native`."""
-    *spaces, name = parts = source.text.split("::")
-    if not all(map(is_cpp_name, parts)):
-        fix = "a kernel's name is a string such as my_kernel or my_namespace::my_kernel"
-        problems.error(f"the kernel {describe(source)} is not a C++ identifier", source.place, fix)
-        return None
-    return Kernel(name, "::".join(spaces or ["at"]) + "::native", source.place)
-
-
-def read_dispatch(node: Node, profile: Profile, problems: Problems) -> dict[str, Scalar]:
-    """The kernel that a `dispatch:` table names for each key."""
-    if not isinstance(node, Mapping):
-        problems.error(f"'dispatch' must be a mapping, but is {describe(node)}", node.place, "write 'Key: kernel'")
-        return {}
-    kernels: dict[str, Scalar] = {}
-    keys: dict[str, Scalar] = {}
-    for names, value in node.pairs:
-        listed = as_text(names, "a dispatch key", problems)
-        if listed and listed.text in FIELDS:
-            problems.error(
-                f"the field '{listed.text}' stands inside 'dispatch'", listed.place, "indent it as 'func' is"
-            )
-            continue
-        kernel = as_text(value, "a kernel's name", problems)
-        for key in (listed.split() or [listed]) if listed else ():
-            if key.text not in profile.keys:
-                fix = nearest(
-                    key.text, profile.keys, "a key is a string such as CPU, CUDA or CompositeExplicitAutograd"
-                )
-                if " " in key.text and all(word in profile.keys for word in key.text.split()):
-                    fix = "put a comma between the keys"
-                problems.error(f"unknown dispatch key {describe(key)}", key.place, fix)
-            elif key.text in keys:
-                first = (keys[key.text].place, "its first kernel is here")
-                problems.error(f"the dispatch key '{key.text}' has two kernels", key.place, "keep one of them", first)
-            elif kernel:
-                keys[key.text], kernels[key.text] = key, kernel
-    return kernels
-
-
-def _choices(values: list[Scalar], known: frozenset[str], what: str, problems: Problems) -> set[str]:
-    for value in values:
-        if value.text not in known:
-            fix = nearest(value.text, known, f"choose from {', '.join(sorted(known))}" if known else "none is defined")
-            problems.error(f"unknown {what} {describe(value)}", value.place, fix)
-            if what == "tag":
-                problems[-1] = problems[-1]._replace(code=Code.UNKNOWN_TAG)
-    return {value.text for value in values}
-
-
-def _parts(fields: Fields, name: str) -> list[Scalar]:
-    if isinstance(listed := fields.values.get(name), Sequence):
-        fix = "write the items on one line, with commas and no brackets"
-        fields.problems.error(f"'{name}' must be a string, but is a list", listed.place, fix)
-        return []
-    value = fields.text(name)
-    return value.split() if value else []
-
-
-def _plain_name(value: Scalar | None, problems: Problems) -> Scalar | None:
-    parsed = parse_name(value, problems) if value else None
-    if value and parsed and parsed[0]:
-        problems.error("this name takes no namespace: it shares the entry's", value.place, f"write {parsed[1]}")
-    return Scalar(str(parsed[1]), value.place, False, None) if value and parsed else None
-
-
-def _is_view(schema: Schema, tags: set[str], profile: Profile) -> bool:
-    if "inplace_view" in tags and not profile.operators.tagged_but_not_views.includes(str(schema.name)):
-        return True
-    return any(r.alias and not r.writes for r in schema.returns) or any(
-        a.alias and "*" in a.alias.after for a in schema.arguments
-    )
-
-
-def _without_strays(node: Mapping, profile: Profile, problems: Problems) -> Mapping:
-    """Reports the lines that a slip of indentation has brought in, each slip once."""
-    names = [key.text if isinstance(key, Scalar) else "" for key, _ in node.pairs]
-    if FIELDS.issuperset(names) and names.count("func") < 2:
-        return node
-    pairs = node.pairs
-    if names.count("func") > 1:
-        pairs = pairs[: (second := names.index("func", names.index("func") + 1))]
-        first = (pairs[names.index("func")][0].place, "first given here")
-        problems.error("the field 'func' is repeated", node.pairs[second][0].place, "start each entry with '- '", first)
-    keys = [pair for pair, name in zip(pairs, names, strict=False) if name.partition(",")[0] in profile.keys]
-    if keys:
-        message = f"unknown field {describe(keys[0][0])}: a dispatch key stands inside 'dispatch'"
-        problems.error(message, keys[0][0].place, "indent it under 'dispatch:'")
-    places = {key.place for key, _ in keys}
-    return Mapping([pair for pair in pairs if pair[0].place not in places], node.place)
+    def __init__(self, fields: Fields, located: LocatedSchema | None, rules: Rules) -> None:
+        profile, problems = rules.profile, fields.problems
+        self.places = fields.places
+        self.tags = entry_fields.read_tags_field(fields, rules.tags)
+        self.variants = entry_fields.read_variants(fields)
+        self.device_check = entry_fields.read_device_check(fields)
+        self.delegate = entry_fields.read_delegate(fields)
+        self.autogen = entry_fields.read_autogen(fields)
+        self.inherits = entry_fields.read_inherits(fields)
+        self.python_module = entry_fields.read_identifier(fields, "python_module")
+        self.category = entry_fields.read_identifier(fields, "category_override")
+        self.structured = fields.flag("structured")
+        self.device_guard = fields.flag("device_guard", default=True)
+        self.manual_registration = fields.flag("manual_kernel_registration")
+        self.manual_binding = fields.flag("manual_cpp_binding")
+        self.const_mutable_tensors = fields.flag("use_const_ref_for_mutable_tensors")
+        self.no_default_arguments = fields.texts("cpp_no_default_args")
+        schema = located.schema if located else None
+        self.precomputed = read_precomputed(fields.texts("precomputed"), schema, profile, problems)
+        self.ufunc_loops = read_ufunc_loops(fields.get("ufunc_inner_loop"), profile, problems)
+        table = fields.get("dispatch")
+        self.has_table = table is not None
+        self.kernels = {} if table is None else read_kernels(table, profile, problems)
 
 
 def read_entry(node: Node, rules: Rules, problems: Problems) -> Declared | None:
-    """None if the entry has any error. All of them are reported, but for those that may follow from another."""
+    """Returns None if the entry has any error. All errors are reported, but for those that may follow from another."""
     if not isinstance(node, Mapping):
         fix = "write '- func: name(arguments) -> returns'"
         problems.error(f"each entry must be a mapping, but this is {describe(node)}", node.place, fix)
         return None
-    before, profile = len(problems), rules.profile
-    fields = Fields(_without_strays(node, profile, problems), FIELDS, problems)
-    if fields.get("func") is None and "func" not in fields.misspelt:
-        problems.error("this entry has no 'func' with its schema", node.place)
-    source = fields.text("func")
-    written = parse_schema(source, problems) if source else None
-    if written:
-        check_schema(written, profile, problems)
-
-    listed = _parts(fields, "tags") if isinstance(fields.get("tags"), Scalar) else fields.texts("tags")
-    tags = _choices(listed, rules.tags, "tag", problems)
-    variants = _choices(_parts(fields, "variants"), frozenset(["function", "method"]), "variant", problems)
-    check = fields.text("device_check")
-    _choices([check] if check else [], frozenset(["NoCheck", "ExactSame"]), "device_check", problems)
-    delegate = _plain_name(fields.text("structured_delegate"), problems)
-    autogen = [name for part in _parts(fields, "autogen") if (name := _plain_name(part, problems))]
-    inherits, module, category = map(fields.text, ("structured_inherits", "python_module", "category_override"))
-    if inherits and not is_cpp_name(inherits.text):
-        problems.error("'structured_inherits' must name a class, without a namespace", inherits.place)
-    for word in (module, category):
-        if word and not IDENTIFIER.fullmatch(word.text):
-            field = "python_module" if word is module else "category_override"
-            problems.error(f"'{field}' must be a string that is a name, but is {describe(word)}", word.place)
-    structured, guard = fields.flag("structured"), fields.flag("device_guard", True)
-    manual_registration, manual_binding, const_mutable = map(
-        fields.flag, ("manual_kernel_registration", "manual_cpp_binding", "use_const_ref_for_mutable_tensors")
-    )
-    no_defaults = fields.texts("cpp_no_default_args")
-    precomputed = read_precomputed(fields.texts("precomputed"), written, profile, problems)
-    loops = read_ufunc_loops(fields.get("ufunc_inner_loop"), profile, problems)
-    table = fields.get("dispatch")
-    named = read_dispatch(table, profile, problems) if table is not None else {}
-    read = {value: read_kernel(value, problems) for value in dict.fromkeys(named.values())}
-    kernels = {key: kernel for key, value in named.items() if (kernel := read[value])}
-    if written is None or len(problems) > before:
+    before = len(problems)
+    fields = Fields(without_misindented_lines(node, rules.profile, problems), FIELDS, problems)
+    located = _read_func(fields, node.place, rules.profile)
+    values = _Values(fields, located, rules)
+    if located is None or len(problems) > before:
         return None
 
-    schema, namespace = written.schema, written.namespace or rules.namespace
-    defaulted = [a.name for a in schema.arguments if a.default is not None]
-    for name in no_defaults:
-        if name.text not in defaulted:
+    _check_no_default_arguments(values.no_default_arguments, located.schema, problems)
+    named_kernels = _named_kernels(values, located)
+    kernels = _effective_kernels(named_kernels, values, located.schema, rules)
+    operator = _operator(located, values, kernels, rules)
+    check_entry(operator, named_kernels, rules.profile, problems, has_table=values.has_table)
+    if len(problems) > before:
+        return None
+    return Declared(operator, kernels)
+
+
+def _read_func(fields: Fields, entry_place: Place, profile: Profile) -> LocatedSchema | None:
+    """Returns the schema if it parses, even where it breaks a rule, since other fields are checked against it."""
+    problems = fields.problems
+    if fields.get("func") is None and "func" not in fields.misspelt:
+        problems.error("this entry has no 'func' with its schema", entry_place)
+    text = fields.text("func")
+    if text is None:
+        return None
+    located = parse_schema(text, problems)
+    if located:
+        check_schema(located, profile, problems)
+    return located
+
+
+def _check_no_default_arguments(names: list[Scalar], schema: Schema, problems: Problems) -> None:
+    if not names:
+        return
+    with_default = [argument.name for argument in schema.arguments if argument.default is not None]
+    for name in names:
+        if name.text not in with_default:
             message = f"'cpp_no_default_args' names {describe(name)}, which is no argument with a default"
-            problems.error(message, name.place, nearest(name.text, defaulted))
-    implied = {"pt2_compliant_tag": namespace == "aten", "out": schema.outs, "inplace": schema.name.inplace}
-    tags.update(tag for tag, applies in implied.items() if applies and tag in rules.tags)
-    if table is None and not structured and not delegate:
-        kernels[IMPLICIT] = Kernel(schema.name.base + "_out" * bool(schema.outs), "at::native", written.place)
-    kept = {key: kernel for key, kernel in kernels.items() if key not in rules.ignored_keys}
-    if structured:
-        kept = {key: kernel._replace(structured=profile.keys[key].structured) for key, kernel in kept.items()}
-    for key in UFUNC_KEYS if loops else ():
-        kept[key] = Kernel(
-            f"ufunc_{schema.name.base}_{key}", "at::native", fields.places["ufunc_inner_loop"], True, True
-        )
-    operator = Operator(
+            problems.error(message, name.place, nearest(name.text, with_default))
+
+
+def _named_kernels(values: _Values, located: LocatedSchema) -> dict[str, Kernel]:
+    """Returns the kernels in the entry's table, or the one kernel that leaving out the table stands for."""
+    if values.has_table or values.structured or values.delegate:
+        return values.kernels
+    return {IMPLICIT: Kernel(default_kernel_name(located.schema), DEFAULT_KERNEL_NAMESPACE, located.place)}
+
+
+def _effective_kernels(named: dict[str, Kernel], values: _Values, schema: Schema, rules: Rules) -> dict[str, Kernel]:
+    """Returns the kernels that code is generated for: none on an ignored key, and those of a ufunc besides."""
+    kernels = {}
+    for key, kernel in named.items():
+        if key in rules.ignored_keys:
+            continue
+        if values.structured and rules.profile.keys[key].structured:
+            kernel = kernel._replace(structured=True)
+        kernels[key] = kernel
+    if values.ufunc_loops:
+        place = values.places["ufunc_inner_loop"]
+        for key in UFUNC_KEYS:
+            name = f"ufunc_{schema.name.base}_{key}"
+            kernels[key] = Kernel(name, DEFAULT_KERNEL_NAMESPACE, place, structured=True, generated=True)
+    return kernels
+
+
+def _operator(located: LocatedSchema, values: _Values, kernels: dict[str, Kernel], rules: Rules) -> Operator:
+    namespace = located.namespace if located.namespace else rules.namespace
+    tags = values.tags | (_implied_tags(located.schema, namespace) & rules.tags)
+    only_decomposes = bool(kernels) and kernels.keys() <= {IMPLICIT, IMPLICIT_NESTED} and not values.delegate
+    return Operator(
         namespace,
-        written,
-        fields.places,
-        frozenset(tags),
-        is_function="function" in variants or not variants,
-        is_method="method" in variants,
-        composites=frozenset(kept).intersection(COMPOSITES),
-        abstract=bool(delegate) or not kept or not kept.keys() <= {IMPLICIT, IMPLICIT_NESTED},
-        is_view=_is_view(schema, tags, profile),
-        device_guard=guard,
-        device_check=check is None or check.text == "ExactSame",
-        structured=structured,
-        delegate=delegate.text if delegate else "",
-        inherits=inherits.text if inherits else "",
-        precomputed=precomputed,
-        ufunc_loops=loops,
-        autogen=tuple(autogen),
-        manual_registration=manual_registration,
-        manual_binding=manual_binding,
-        const_mutable_tensors=const_mutable,
-        no_default_arguments=frozenset([name.text for name in no_defaults]),
-        python_module=module.text if module else "",
-        category=category.text if category else "",
+        located,
+        values.places,
+        tags,
+        is_function="function" in values.variants,
+        is_method="method" in values.variants,
+        composites=frozenset(kernels).intersection(COMPOSITES),
+        abstract=not only_decomposes,
+        is_view=_is_view(located.schema, tags, rules.profile),
+        device_guard=values.device_guard,
+        device_check=values.device_check,
+        structured=values.structured,
+        delegate=values.delegate,
+        inherits=values.inherits,
+        precomputed=values.precomputed,
+        ufunc_loops=values.ufunc_loops,
+        autogen=values.autogen,
+        manual_registration=values.manual_registration,
+        manual_binding=values.manual_binding,
+        const_mutable_tensors=values.const_mutable_tensors,
+        no_default_arguments=frozenset([name.text for name in values.no_default_arguments]),
+        python_module=values.python_module,
+        category=values.category,
     )
-    check_entry(operator, kernels, table is not None, profile, problems)
-    return Declared(operator, kept) if len(problems) == before else None
+
+
+def _implied_tags(schema: Schema, namespace: str) -> set[str]:
+    tags = set()
+    if conventions_of(namespace).always_pt2_compliant:
+        tags.add("pt2_compliant_tag")
+    if schema.outs:
+        tags.add("out")
+    if schema.name.inplace:
+        tags.add("inplace")
+    return tags
+
+
+def _is_view(schema: Schema, tags: frozenset[str], profile: Profile) -> bool:
+    if "inplace_view" in tags and not profile.operators.tagged_but_not_views.includes(str(schema.name)):
+        return True
+    if any(result.alias and not result.writes for result in schema.returns):
+        return True
+    # `Tensor(a -> *)` says that the tensors in a returned list alias this argument.
+    return any(argument.alias and "*" in argument.alias.after for argument in schema.arguments)

@@ -1,1 +1,1 @@
-"""What outlives a run: the cache of records, and each output folder's manifest."""
+"""What outlives a run: the shared cache of records, and the state and files of each output folder."""

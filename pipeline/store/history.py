@@ -1,39 +1,46 @@
-"""`.opforge/last-run`: what the last run that did any work was made from, and what it cost.
+"""`.opforge/last-run`: what the last run that had work to do was made from, and what it cost.
 
-Only `explain` and `graph` read it. No output depends on it.
+Only `explain` and `graph` read it, and no output depends on it. It is a sealed file whose document has the fields of
+`LastRun`.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple
 
 from ..base import digest
-from . import manifest
+from .folder import OutputFolder
+from .sealed import read_sealed, write_sealed
 
-if TYPE_CHECKING:
-    from ..build.inputs import Inputs
-    from ..build.records import Index
-
-
-def frame_digests(inputs: Inputs) -> dict[str, digest.Digest]:
-    return {name: digest.of_bytes(inputs.files[path]) for name, path in inputs.frames.items()}
+_FORMAT = 2
+_NAME = "last-run"
+#: Stands for the dispatch key of the outputs that belong to none, as in the task `emit:shared`.
+SHARED = "shared"
 
 
-def save(out: str, index: Index, timings: dict[str, float], written: list[str]) -> None:
-    targets: dict[str, dict[str, Any]] = {}
-    for source in index.sources.values():
-        if (target := source.target).name not in targets:
-            targets[target.name] = {"shared": target.shared, "families": {}}
-        targets[target.name]["families"][source.name] = list(source.ingredients())
-    per_key: dict[str, int] = {}
-    for path in written:
-        key = index.plan.outputs[path].form.key
-        per_key[key] = per_key.get(key, 0) + 1
-    rendered = sum(bool(source.entries) for source in index.rendered)
-    run = {"targets": targets, "timings": timings, "rendered": rendered, "written": per_key}
-    manifest.write_sealed(out, "last-run", run | {"frames": frame_digests(index.inputs)})
+class LastRun(NamedTuple):
+    """What the plan does not say about the run that left it."""
+
+    #: For each target, what all its units depended on, by label.
+    salts: dict[str, dict[str, digest.Digest]]
+    #: The digest of each of the user's frames.
+    frames: dict[str, digest.Digest]
+    #: The seconds that each task took.
+    timings: dict[str, float]
+    #: The number of families that were rendered.
+    rendered: int
+    #: The number of files that each `emit` task wrote, by the dispatch key, or by `SHARED`.
+    written: dict[str, int]
 
 
-def load(out: str) -> dict[str, Any]:
-    """Empty if there is none."""
-    return manifest.parsed(manifest.read_sealed(out, "last-run"))
+def save_last_run(folder: OutputFolder, run: LastRun) -> None:
+    write_sealed(folder.bookkeeping(_NAME), _FORMAT, run._asdict())
+
+
+def load_last_run(folder: OutputFolder) -> LastRun | None:
+    document = read_sealed(folder.bookkeeping(_NAME), _FORMAT).document
+    if not document.keys() >= set(LastRun._fields):
+        return None
+    return LastRun(*[document[field] for field in LastRun._fields])
+
+
+def last_run_path(folder: OutputFolder) -> str:
+    return folder.bookkeeping(_NAME)

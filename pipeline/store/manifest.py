@@ -1,122 +1,131 @@
-"""What we know of an output folder: which files are ours, what each was made from, and how it looked when we left it.
+"""The manifest: which inputs an output folder's plan is for, and how each output looked when it last matched that plan.
 
-Two files under `.opforge/`, each a checksum line and then JSON:
+It is all that a run with nothing to do has to read. Runs that write different parts of one folder, such as torchgen's
+steps, have a scope each, and each scope has a manifest and a plan of its own. `.opforge/manifest-2-<scope>` is a sealed
+file with this document:
 
-    owned     {"format": 1, "steps": {step: [path, ...]}}
-    manifest  {"format": 1, "owned": checksum, "steps": {step: {"fingerprint", "warnings", "paths", "keys", "stamps"}}}
+    {"format": 2, "fingerprint": digest, "warnings": [...], "plan": stamp,
+     "groups": [{"owner": name, "key": dispatch key or null, "paths": text, "stamps": text}]}
 
-`owned` gains a path before the file is written, so a killed run leaves no file that the next does not know. Either
-file is enough to tell what is ours. If they disagree, nothing is fresh.
+A group's paths have tabs between them, and its stamps are 64-bit integers in this machine's byte order, written in
+hexadecimal. As JSON lists they would take a twentieth of an edit to read and write. An output whose stamp is
+`NO_STAMP` is planned, but not written yet.
 """
 
-from __future__ import annotations
-
-import json
 import os
-from collections.abc import Iterable
-from operator import attrgetter
-from typing import Any
+from array import array
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from ..base import digest
-from ..base.diagnostics import Diagnostic
-from ..build.settings import Settings
+from ..base.diagnostics import Diagnostic, Place
+from ..system.stamps import NO_STAMP, Stamp, stamp_of
+from .folder import OutputFolder
+from .sealed import read_sealed, write_sealed
 
-BOOKKEEPING = ".opforge"
-FORMAT = 1
-_STAMPED = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
-
-
-def stamp_of(status: os.stat_result) -> int:
-    """Changes whenever the file does, as no program can set a ctime."""
-    return hash(_STAMPED(status))
+_FORMAT = 2
+_NAME_PREFIX = "manifest-2-"
 
 
-def stamp(path: str) -> int:
-    """0 if there is no file."""
-    try:
-        return stamp_of(os.lstat(path))
-    except (OSError, ValueError):
-        return 0
+class Group(NamedTuple):
+    """The outputs that one owner writes for one dispatch key, or for none."""
+
+    owner: str
+    key: str | None
 
 
-def locate(path: str, settings: Settings) -> str | None:
-    """Where an output is on disk. None if it names a folder that this run does not have."""
-    if not path.startswith("@"):
-        return os.path.join(settings.out, path)
-    name, _, rest = path[1:].partition("/")
-    folder = dict(settings.folders).get(name)
-    return os.path.join(folder, rest) if folder else None
+class Manifest:
+    """One scope's manifest. A missing or damaged file gives an empty one."""
 
-
-def stamps(paths: Iterable[str], settings: Settings) -> list[int]:
-    """`stamp` of each output. This is most of a run with nothing to do, hence the folder's descriptor."""
-    folder, found = os.open(settings.out, os.O_RDONLY), []
-    try:
-        for path in paths:
+    def __init__(self, folder: OutputFolder, scope: str) -> None:
+        self.path = folder.bookkeeping(_NAME_PREFIX + scope)
+        #: The stamp of its file when it was read or saved.
+        self.stamp = stamp_of(self.path)
+        sealed = read_sealed(self.path, _FORMAT)
+        self.was_damaged = sealed.is_damaged
+        #: The fingerprint of the inputs that the plan is for.
+        self.fingerprint: digest.Digest | None = None
+        #: The warnings about those inputs, which a run with nothing to do repeats.
+        self.warnings: list[Diagnostic] = []
+        #: The stamp of the plan's file. A plan that anything else has touched since is not trusted.
+        self.plan_stamp: Stamp = NO_STAMP
+        self.groups: dict[Group, dict[str, Stamp]] = {}
+        if sealed.document:
             try:
-                where = os.path.abspath(locate(path, settings) or "\0") if path[:1] == "@" else path
-                found.append(hash(_STAMPED(os.lstat(where, dir_fd=folder))))
-            except (OSError, ValueError):
-                found.append(0)
-        return found
-    finally:
-        os.close(folder)
+                self._load(sealed.document)
+            except (KeyError, TypeError, ValueError, AttributeError):
+                self.was_damaged = True
+
+    def _load(self, document: dict[str, Any]) -> None:
+        groups = {}
+        for group in document["groups"]:
+            paths, stamps = group["paths"].split("\t"), array("q", bytes.fromhex(group["stamps"]))
+            groups[Group(group["owner"], group["key"])] = dict(zip(paths, stamps, strict=True))
+        warnings = [_decode_warning(warning) for warning in document["warnings"]]
+        self.fingerprint, self.plan_stamp = document["fingerprint"], document["plan"]
+        self.groups, self.warnings = groups, warnings
+
+    def save(self) -> None:
+        groups = [
+            {
+                "owner": group.owner,
+                "key": group.key,
+                "paths": "\t".join(stamps),
+                "stamps": array("q", list(stamps.values())).tobytes().hex(),
+            }
+            for group, stamps in self.groups.items()
+            if stamps
+        ]
+        document = {
+            "fingerprint": self.fingerprint,
+            "warnings": [_encode_warning(warning) for warning in self.warnings],
+            "plan": self.plan_stamp,
+            "groups": groups,
+        }
+        write_sealed(self.path, _FORMAT, document)
+        self.stamp = stamp_of(self.path)
+
+    def was_replaced(self) -> bool:
+        """Whether another run has saved this scope's manifest since this one was read or saved."""
+        return stamp_of(self.path) != self.stamp
+
+    def paths(self) -> Iterator[str]:
+        for stamps in self.groups.values():
+            yield from stamps
+
+    def forget(self, paths: Collection[str]) -> None:
+        for stamps in self.groups.values():
+            for path in stamps.keys() & paths:
+                del stamps[path]
+
+    def expect(self, outputs: Iterable[tuple[Group, str]]) -> None:
+        """Lists outputs that are planned and not written yet."""
+        for group, path in outputs:
+            self.groups.setdefault(group, {})[path] = NO_STAMP
 
 
-def read_sealed(out: str, name: str) -> tuple[str, bytes] | None:
-    """The checksum and the content. None if there is no such file; two empty values if it is damaged."""
+def scopes_in(folder: OutputFolder) -> list[str]:
+    """Returns the scopes that have a manifest in the folder."""
     try:
-        with open(os.path.join(out, BOOKKEEPING, name), "rb") as file:
-            checksum, content = file.readline().strip(), file.read()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
+        names = os.listdir(folder.bookkeeping())
     except OSError:
-        return "", b""
-    return (checksum.decode(), content) if checksum == digest.of_bytes(content).encode() else ("", b"")
+        return []
+    return [name.removeprefix(_NAME_PREFIX) for name in names if name.startswith(_NAME_PREFIX)]
 
 
-def parsed(sealed: tuple[str, bytes] | None) -> dict[str, Any]:
-    """Empty for a missing or damaged file, or another format."""
-    try:
-        document = json.loads(sealed[1]) if sealed else {}
-    except (ValueError, RecursionError):
-        return {}
-    return document if isinstance(document, dict) and document.get("format") == FORMAT else {}
+def discard_all(folder: OutputFolder) -> None:
+    """Removes every manifest, so that the next run plans from nothing and compares every output."""
+    for scope in scopes_in(folder):
+        with suppress(FileNotFoundError):
+            os.unlink(folder.bookkeeping(_NAME_PREFIX + scope))
 
 
-def write_sealed(out: str, name: str, document: dict[str, Any]) -> str:
-    """Returns the checksum. The caller holds the folder's lock."""
-    content = json.dumps({"format": FORMAT, **document}, separators=(",", ":"), check_circular=False).encode()
-    checksum, path = digest.of_bytes(content), os.path.join(out, BOOKKEEPING, name)
-    if os.path.lexists(path + ".new"):
-        os.unlink(path + ".new")
-    with open(path + ".new", "xb") as file:
-        file.write(f"{checksum}\n".encode() + content)
-    os.replace(path + ".new", path)
-    return checksum
+def _encode_warning(warning: Diagnostic) -> list[object]:
+    return [warning.message, warning.place, warning.fix, warning.severity, warning.related]
 
 
-def touched(settings: Settings) -> list[str]:
-    """The outputs that are not as the manifest has them. Raises LookupError without a sound manifest."""
-    found = []
-    for step in parsed(read_sealed(settings.out, "manifest"))["steps"].values():
-        states = zip(step["paths"], step["stamps"], stamps(step["paths"], settings), strict=True)
-        found += [path for path, then, now in states if not now or now != then]
-    return found
-
-
-def warnings_if_fresh(settings: Settings, fingerprint: digest.Digest) -> list[Diagnostic] | None:
-    """The last run's warnings if the folder is just as these inputs would leave it, and None otherwise."""
-    sealed = read_sealed(settings.out, "manifest")
-    if not sealed or fingerprint.encode() not in sealed[1]:
-        return None
-    manifest, owned = parsed(sealed), read_sealed(settings.out, "owned")
-    try:
-        steps = [manifest["steps"][name] for name in settings.steps]
-        if not owned or manifest["owned"] != owned[0] or any(step["fingerprint"] != fingerprint for step in steps):
-            return None
-        if any(stamps(step["paths"], settings) != step["stamps"] for step in steps):
-            return None
-        return [Diagnostic.from_json(warning) for step in steps[:1] for warning in step["warnings"]]
-    except (KeyError, TypeError, ValueError, OSError):
-        return None
+def _decode_warning(value: Any) -> Diagnostic:
+    message, place, fix, severity, related = value
+    others = tuple((Place(*other), note) for other, note in related)
+    return Diagnostic(message, Place(*place) if place else None, fix, severity, others)

@@ -1,11 +1,10 @@
 """Finds the functions that a C++ file defines, without preprocessing or compiling it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+#: Matches a directive, a comment, a raw string, a string, a number (which may hold `'`) or a character.
 _NOT_CODE = re.compile(
     r"""(?P<directive>^[ \t]*\#(?:\\\r?\n|/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|[^\n])*)
       | //(?:\\\r?\n|[^\n])*
@@ -17,101 +16,135 @@ _NOT_CODE = re.compile(
     """,
     re.S | re.M | re.X,
 )
-_CONDITIONAL = re.compile(r"\s*#\s*(if(?:n?def)?|elif\w*|else|endif)\b\s*(?:\(?\s*(\w+)\s*\)?\s*(?:$|/[/*]))?")
-# What it stands for is just as long, so places stay right.
+_CONDITIONAL = re.compile(
+    r"\s*#\s*(?P<word>if(?:n?def)?|elif\w*|else|endif)\b\s*(?:\(?\s*(?P<condition>\w+)\s*\)?\s*(?:$|/[/*]))?"
+)
 _IMPL_MACRO = re.compile(r"\bTORCH_IMPL_FUNC\((\w+)\)")
+#: What the macro stands for is just as long as the macro, so places stay right.
+_IMPL_MACRO_EXPANSION = r"structured_\1::impl"
 _TOKEN = re.compile(r"\w+|::|->|\S")
 _CLOSERS = {"(": ")", "{": "}", "[": "]", "<": ">"}
 
+#: The tokens of each parameter of a function.
+Parameters = tuple[tuple[str, ...], ...]
+
 
 class Definition(NamedTuple):
+    """A function with a body."""
+
     #: The enclosing namespaces, the qualifiers and the name.
-    path: tuple[str, ...]
-    #: The tokens of each parameter.
-    parameters: tuple[tuple[str, ...], ...]
+    qualified_name: tuple[str, ...]
+    parameters: Parameters
+    #: Where the name starts in the text.
     offset: int
 
 
-def _blank(text: str) -> str:
+def definitions(text: str) -> Iterator[Definition]:
+    """Yields every name that stands before a parameter list and a body. Declarations and calls have no body."""
+    code = _IMPL_MACRO.sub(_IMPL_MACRO_EXPANSION, _only_code(text))
+    matches = list(_TOKEN.finditer(code))
+    tokens = [match.group() for match in matches]
+    #: For each open brace, the namespaces that it opens.
+    scopes: list[list[str]] = []
+    index = 0
+    while index < len(tokens):
+        token = tokens[index]
+        following = index + 1
+        if token == "{":
+            scopes.append(_namespaces_opened(tokens, index))
+        elif token == "}" and scopes:
+            scopes.pop()
+        elif token == "(" and index > 0 and tokens[index - 1].isidentifier():
+            parameters, following = _parameters(tokens, index)
+            if _has_body(tokens, following):
+                namespaces = [namespace for scope in scopes for namespace in scope]
+                qualified_name = (*namespaces, *_name_before(tokens, index))
+                yield Definition(qualified_name, parameters, matches[index - 1].start())
+        index = following
+
+
+def _only_code(text: str) -> str:
+    """Returns `text` with blanks in place of comments, literals, directives and `#if 0` blocks."""
+    pieces = []
+    #: For each open conditional, whether the present branch is known to be left out.
+    left_out: list[bool] = []
+    end = 0
+    for match in _NOT_CODE.finditer(text):
+        code = text[end : match.start()]
+        pieces.append(_blanked(code) if any(left_out) else code)
+        pieces.append(_blanked(match.group()))
+        end = match.end()
+        if match["directive"]:
+            _follow_conditional(match["directive"], left_out)
+    pieces.append(text[end:])
+    return "".join(pieces)
+
+
+def _blanked(text: str) -> str:
     return re.sub(r"[^\n]", " ", text)
 
 
-def code_of(text: str) -> str:
-    """`text` with blanks in place of comments, literals, directives and `#if 0` blocks."""
-    pieces = []
-    #: For each open conditional, whether the present branch is known to be left out.
-    skipped: list[bool] = []
-    end = 0
-    for match in _NOT_CODE.finditer(text):
-        between = text[end : match.start()]
-        pieces += [_blank(between) if any(skipped) else between, _blank(match.group())]
-        end = match.end()
-        if conditional := _CONDITIONAL.match(match["directive"] or ""):
-            word, condition = conditional.groups()
-            if not word.startswith("if") and skipped:
-                skipped.pop()
-            if word != "endif":
-                skipped.append(word in ("if", "elif") and condition in ("0", "false"))
-    return "".join(pieces) + text[end:]
+def _follow_conditional(directive: str, left_out: list[bool]) -> None:
+    """Updates `left_out` if the directive ends a branch of a conditional, starts one, or does both."""
+    conditional = _CONDITIONAL.match(directive)
+    if conditional is None:
+        return
+    word = conditional["word"]
+    if left_out and not word.startswith("if"):
+        left_out.pop()
+    if word != "endif":
+        left_out.append(word in ("if", "elif") and conditional["condition"] in ("0", "false"))
 
 
-def _parameters(tokens: list[str], start: int) -> tuple[tuple[tuple[str, ...], ...], int]:
-    """The parameters after the parenthesis at `start`, and the index after the one that closes it."""
-    parameters: list[list[str]] = [[]]
-    closers = [")"]
-    for index in range(start + 1, len(tokens)):
-        token = tokens[index]
-        if token in _CLOSERS:
-            closers.append(_CLOSERS[token])
-        elif token == ")":
-            # A `<` that is still open was a comparison.
-            while closers.pop() != ")":
-                pass
-        elif token == closers[-1]:
-            closers.pop()
-        if not closers:
-            return tuple(tuple(p) for p in parameters if p not in ([], ["void"])), index + 1
-        if token == "," and len(closers) == 1:
-            parameters.append([])
-        else:
-            parameters[-1].append(token)
-    return (), len(tokens)
+def _namespaces_opened(tokens: list[str], brace: int) -> list[str]:
+    """Returns `a` and `b` for the brace of `namespace a::b {`, and nothing for any other brace."""
+    if brace == 0:
+        return []
+    names = _name_before(tokens, brace)
+    # The names and the `::` between them take one token less than twice their number.
+    keyword = brace - 2 * len(names)
+    if keyword >= 0 and tokens[keyword] == "namespace":
+        return names
+    return []
 
 
 def _name_before(tokens: list[str], end: int) -> list[str]:
+    """Returns the parts of the `a::b::c` that ends just before `tokens[end]`."""
     start = end - 1
     while start >= 2 and tokens[start - 1] == "::" and tokens[start - 2].isidentifier():
         start -= 2
     return tokens[start:end:2]
 
 
+def _parameters(tokens: list[str], start: int) -> tuple[Parameters, int]:
+    """Returns the parameters after the parenthesis at `start`, and the index after the one that closes it."""
+    parameters: list[list[str]] = [[]]
+    awaited_closers = [")"]
+    for index in range(start + 1, len(tokens)):
+        token = tokens[index]
+        if token in _CLOSERS:
+            awaited_closers.append(_CLOSERS[token])
+        elif token == ")":
+            # A `<` that is still open was a comparison.
+            while awaited_closers[-1] != ")":
+                awaited_closers.pop()
+            awaited_closers.pop()
+        elif token == awaited_closers[-1]:
+            awaited_closers.pop()
+        if not awaited_closers:
+            return tuple(tuple(words) for words in parameters if words not in ([], ["void"])), index + 1
+        if token == "," and len(awaited_closers) == 1:
+            parameters.append([])
+        else:
+            parameters[-1].append(token)
+    return (), len(tokens)
+
+
 def _has_body(tokens: list[str], index: int) -> bool:
-    if tokens[index : index + 1] == ["->"]:
-        while index < len(tokens) and tokens[index] not in "{;":
+    """Returns whether a body follows the parameter list that ends just before `tokens[index]`."""
+    if index < len(tokens) and tokens[index] == "->":
+        while index < len(tokens) and tokens[index] not in ("{", ";"):
             index += 1
     while index < len(tokens) and tokens[index] in ("const", "noexcept", "try"):
         index += 1
-    return tokens[index : index + 1] == ["{"]
-
-
-def definitions(text: str) -> Iterator[Definition]:
-    """Every name that stands before a parameter list and a body. Declarations and calls have no body."""
-    matches = list(_TOKEN.finditer(_IMPL_MACRO.sub(r"structured_\1::impl", code_of(text))))
-    tokens = [match.group() for match in matches]
-    #: For each open brace, the names that it adds to the scope.
-    scopes: list[list[str]] = []
-    index = 0
-    while index < len(tokens):
-        token, following = tokens[index], index + 1
-        if token == "{":
-            name = _name_before(tokens, index) if index else []
-            keyword = index - 2 * len(name)
-            scopes.append(name if keyword >= 0 and tokens[keyword] == "namespace" else [])
-        elif token == "}" and scopes:
-            scopes.pop()
-        elif token == "(" and index and tokens[index - 1].isidentifier():
-            parameters, following = _parameters(tokens, index)
-            if _has_body(tokens, following):
-                path = (*(part for scope in scopes for part in scope), *_name_before(tokens, index))
-                yield Definition(path, parameters, matches[index - 1].start())
-        index = following
+    return index < len(tokens) and tokens[index] == "{"

@@ -1,60 +1,112 @@
-"""Which of the wanted C++ functions some source files do not define."""
+"""Finds which of the wanted C++ functions some source files do not define."""
 
-from __future__ import annotations
-
+import operator
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ..base.diagnostics import Place
-from .cpp_definitions import definitions
+from .cpp_definitions import Parameters, definitions
+from .text import column_at
 
-# A type made of other words may be an alias, and so may be the wanted one.
+#: A type that is made of other words than these may be an alias, and so may be the wanted type.
 _KNOWN_WORDS = frozenset(
     """Device Generator ITensorListRef IntArrayRef Layout MemoryFormat OptionalIntArrayRef OptionalSymIntArrayRef Scalar
     ScalarType Storage SymInt SymIntArrayRef Tensor TensorList bool double int64_t optional string_view < >""".split()  # noqa: SIM905
 )
-_DECORATION = re.compile(r"(?:\w+ )?:: |\bconst\b|&")
+_NAMESPACE_OR_REFERENCE = re.compile(r"(?:\w+ )?:: |&")
 
-Types = tuple[tuple[str, ...], ...]
+#: A function's name and the class or namespace around it. Outer ones may come from a macro or a `using`.
+_ShortName = tuple[str, ...]
+#: The words of each parameter's type.
+_Types = list[list[str]]
 
 
 class Missing(NamedTuple):
-    #: Its place among the wanted ones.
+    """A wanted function that has no definition."""
+
+    #: Its index among the wanted functions.
     position: int
-    #: A definition of the same name that is no wanted function's.
+    #: The place of a definition that has the same name, and that belongs to no wanted function.
     near: Place | None
 
 
-def _types(parameters: Iterable[Sequence[str]]) -> Types:
-    """Without namespaces, `const`, `&` and the parameters' names."""
-    split = [_DECORATION.sub("", " ".join(t for t in tokens if t != "const")).split() for tokens in parameters]
-    return tuple(tuple(words[:-1] if len(words) > 1 and words[-1].isidentifier() else words) for words in split)
+class _Candidate(NamedTuple):
+    """A definition that no wanted function has claimed yet."""
 
-
-def _may_be(found: Types, wanted: Types) -> bool:
-    pairs = zip(found, wanted, strict=False)
-    return len(found) == len(wanted) and all(one == other or not _KNOWN_WORDS.issuperset(one) for one, other in pairs)
+    types: _Types
+    place: Place
 
 
 def missing(wanted: Sequence[tuple[str, str]], files: Iterable[tuple[str, str]]) -> list[Missing]:
-    """Each wanted function is a qualified name with its parameters in C++, and each file a path with its text."""
-    spare: dict[tuple[str, ...], list[tuple[Types, Place]]] = defaultdict(list)
-    for path, text in files:
-        line, counted = 1, 0
-        for found in definitions(text):
-            line, counted = line + text.count("\n", counted, found.offset), found.offset
-            place = Place(path, line, found.offset - text.rfind("\n", 0, found.offset), len(found.path[-1]))
-            spare[found.path[-2:]].append((_types(found.parameters), place))
-    left = {}
-    for position, (name, parameters) in enumerate(wanted):
-        parsed = next(definitions(f"f({parameters}) {{}}"))
-        left[position] = tuple(name.split("::")[-2:]), _types(parsed.parameters)
+    """Returns the wanted functions that no file defines.
+
+    Each wanted function is a qualified name with its parameters in C++, and each file is a path with its text.
+    """
+    candidates = _candidates(files)
+    names = [tuple(name.split("::")[-2:]) for name, _ in wanted]
+    types = [_types_in(parameters) for _, parameters in wanted]
+    unmatched = list(range(len(wanted)))
     # Exact matches go first, so that an alias in one overload does not stand in for another.
-    for fits in (tuple.__eq__, _may_be):
-        for position, (name_parts, types) in list(left.items()):
-            if match := next((one for one in spare[name_parts] if fits(one[0], types)), None):
-                spare[name_parts].remove(match)
-                del left[position]
-    return [Missing(position, spare[name][0][1] if spare[name] else None) for position, (name, _) in left.items()]
+    for fits in (operator.eq, _may_be):
+        still_unmatched = []
+        for position in unmatched:
+            if not _claim(candidates[names[position]], types[position], fits):
+                still_unmatched.append(position)
+        unmatched = still_unmatched
+    undefined = []
+    for position in unmatched:
+        namesakes = candidates[names[position]]
+        undefined.append(Missing(position, namesakes[0].place if namesakes else None))
+    return undefined
+
+
+def _candidates(files: Iterable[tuple[str, str]]) -> defaultdict[_ShortName, list[_Candidate]]:
+    candidates = defaultdict(list)
+    for path, text in files:
+        # Lines are counted from one definition to the next, so that a long file is read once.
+        line = 1
+        counted = 0
+        for name, parameters, offset in definitions(text):
+            line += text.count("\n", counted, offset)
+            counted = offset
+            place = Place(path, line, column_at(text, offset), len(name[-1]))
+            candidates[name[-2:]].append(_Candidate(_types_of(parameters), place))
+    return candidates
+
+
+def _claim(candidates: list[_Candidate], wanted: _Types, fits: Callable[[_Types, _Types], bool]) -> bool:
+    """Removes the first candidate that fits, and returns whether there was one."""
+    for candidate in candidates:
+        if fits(candidate.types, wanted):
+            candidates.remove(candidate)
+            return True
+    return False
+
+
+def _types_in(parameter_list: str) -> _Types:
+    definition = next(definitions(f"f({parameter_list}) {{}}"))
+    return _types_of(definition.parameters)
+
+
+def _types_of(parameters: Parameters) -> _Types:
+    """Returns the parameters without their namespaces, `const`, `&` and names."""
+    types = []
+    for tokens in parameters:
+        spaced = " ".join(token for token in tokens if token != "const")
+        words = _NAMESPACE_OR_REFERENCE.sub("", spaced).split()
+        if len(words) > 1 and words[-1].isidentifier():
+            words.pop()
+        types.append(words)
+    return types
+
+
+def _may_be(defined: _Types, wanted: _Types) -> bool:
+    """Returns whether the types could be the same, if every unknown word is an alias."""
+    if len(defined) != len(wanted):
+        return False
+    for defined_type, wanted_type in zip(defined, wanted, strict=True):
+        if defined_type != wanted_type and _KNOWN_WORDS.issuperset(defined_type):
+            return False
+    return True

@@ -1,7 +1,8 @@
 """A list of operators, split into entries without parsing it.
 
 Parsing torch's YAML takes 200 ms, and splitting it at `- ` in column 0 takes 4. An entry is parsed only when its family
-misses in the cache. That is sound while each part is exactly one entry on its own; any other file is parsed whole.
+misses in the cache. That is sound while each part is exactly one entry on its own. A file for which this holds is
+*plain*, and any other file is parsed whole.
 """
 
 from __future__ import annotations
@@ -10,92 +11,116 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from ..base import digest
 from ..base.diagnostics import Failure, Place, fail
+from ..base.digest import Digest, of_text
 from ..base.limits import MAX_ENTRIES, MAX_ENTRY_CHARACTERS, MAX_ERRORS, MAX_SCHEMA_CHARACTERS
-from .nodes import UNPRINTABLE, Mapping, Node, Scalar, Sequence, describe, is_blank
-from .text import decode
+from .nodes import UNPRINTABLE, Mapping, Node, Scalar, Sequence, describe, is_blank, scalar_text
+from .text import decode, line_at
 
+_ENTRY_START = "\n- "
+#: Matches the comments, blank lines and `---` before the first entry.
 _PREAMBLE = re.compile(r"(?:(?:---(?=\s))? *+(?:#.*+)?\n)*+")
-_NOT_PLAIN = re.compile(r"\n(?:---|\.\.\.|%|-[\t\n])")
+#: Matches a document marker, a directive, or an item whose dash has no space after it.
+_LINE_THAT_IS_NOT_PLAIN = re.compile(r"\n(?:---|\.\.\.|%|-[\t\n])")
 _ALIAS = re.compile(r"\*(?<=[ \[,{]\*)[\w-]")
-_TRAILER = re.compile(r"(?:\n(?:#.*+)?)*+")
-_CONTENT = re.compile(r"(?:\s++|#.*+)*+(.++)")
-_PLAIN_NAME = re.compile(r"func: ([\w:.]{1,400})\(", re.A)
-_ANY_NAME = re.compile(r"\s*+([\w:.\s]{1,400}+)(\(?)", re.A)
-_NAME_IN_TEXT = re.compile(r"([\w:.]{1,400}+)\(", re.A)
+_COMMENTS_AND_BLANK_LINES = re.compile(r"(?:\n(?:#.*+)?)*+")
+_USUAL_START = re.compile(r"func: ([\w:.]{1,400})\(", re.A)
+# The patterns below serve only unusual entries, so they are compiled on first use.
+_NEXT_LINE_OF_CONTENT = r"(?:\s++|#.*+)*+(.++)"
+_NAME_WITH_SPACES = r"(?a)\s*+(?P<name>[\w:.\s]{1,400}+)(?P<parenthesis>\(?)"
+_NAME_BEFORE_PARENTHESIS = r"(?a)([\w:.]{1,400}+)\("
 
 
 class NotPlain(Exception):
-    """Splitting was wrong for this file. Start again: its `EntryFile` now parses it whole."""
+    """Splitting was wrong for this file. The caller starts again, and the same `EntryFile` then parses it whole."""
 
 
 class Entry:
-    """One item of the list. `name` is its operator's, as far as it can be told, and '' otherwise."""
+    """One item of the list, with a digest that changes whenever its meaning may."""
 
-    __slots__ = ("_file", "_node", "_text", "column", "digest", "line", "name", "path")
+    __slots__ = ("column", "digest", "line", "name", "path")
 
-    def __init__(self, path: str, line: int, column: int, name: str, content: digest.Digest) -> None:
-        self.path, self.line, self.column, self.name, self.digest = path, line, column, name, content
-        self._file: EntryFile | None = None
-        self._node: Node | Failure | None = None
-        self._text = ""
+    path: str
+    line: int
+    column: int
+    #: The operator's `[namespace::]base[.overload]` as far as it can be told, and otherwise ''.
+    name: str
+    digest: Digest
 
     @staticmethod
     def of(node: Node, name: str) -> Entry:
-        """An entry from a parsed value. Its digest holds relative places, since cached warnings do."""
-        path, line, column, _ = node.place
-        entry = Entry(path, line, column, name, digest.of_text("".join(_flatten(node, line))))
-        entry._node = node
-        return entry
+        """Returns the entry for a parsed value. Its digest covers relative places, since cached warnings hold them."""
+        digest = of_text("".join(_flattened(node, node.place.line)))
+        return _ParsedEntry(node.place, name, digest, node)
 
     @property
     def place(self) -> Place:
         return Place(self.path, self.line, self.column)
 
+    @property
+    def namespace(self) -> str:
+        """The namespace in the name, or '' if it has none."""
+        return self.name.rpartition("::")[0]
+
+    @property
+    def label(self) -> str:
+        """The name without its namespace."""
+        return self.name.rpartition("::")[2]
+
     def node(self) -> Node:
-        """Raises Failure for broken YAML, and NotPlain."""
-        if isinstance(self._node, Failure):
-            raise self._node
-        if self._node is not None:
-            return self._node
-        assert self._file is not None
+        """Returns the entry's YAML value. Raises Failure for broken YAML, and NotPlain."""
+        raise NotImplementedError
+
+
+class _ParsedEntry(Entry):
+    """An entry that has been through the parser, which gave a value or an error."""
+
+    __slots__ = ("_outcome",)
+
+    def __init__(self, place: Place, name: str, digest: Digest, outcome: Node | Failure) -> None:
+        self.path, self.line, self.column, _ = place
+        self.name = name
+        self.digest = digest
+        self._outcome = outcome
+
+    def node(self) -> Node:
+        if isinstance(self._outcome, Failure):
+            raise self._outcome
+        return self._outcome
+
+
+class _UnparsedEntry(Entry):
+    """A part of a plain file, which is parsed when its value is asked for."""
+
+    __slots__ = ("_file", "_text")
+
+    def __init__(self, file: EntryFile, line: int, name: str, text: str) -> None:
+        self.path = file.path
+        self.line = line
+        self.column = 1
+        self.name = name
+        self.digest = of_text(text)
+        self._file = file
+        self._text = text
+
+    def node(self) -> Node:
         return self._file.parse_part(self._text, self.line)
 
 
-def _flatten(node: Node, origin: int) -> Iterator[str]:
-    yield f"({type(node).__name__} {node.place.line - origin} {node.place.column} {node.place.width}"
-    if isinstance(node, Scalar):
-        yield repr((node.text, node.plain, node.written))
-    else:
-        for child in node.items if isinstance(node, Sequence) else (part for pair in node.pairs for part in pair):
-            yield from _flatten(child, origin)
-    yield ")"
-
-
-def _name_in(node: Node) -> str:
-    """A broken entry still joins its family if at all possible, or the others there would miss it and complain."""
-    pairs = node.pairs if isinstance(node, Mapping) else [(node, node)]
-    for key, value in sorted(pairs, key=lambda pair: pair[0][0] != "func"):
-        if isinstance(value, Scalar) and (found := _ANY_NAME.match(value.text)) and (found[2] or key[0] == "func"):
-            return "".join(found[1].split())
-    return ""
-
-
-def _is_trailer(text: str, start: int) -> bool:
-    return _TRAILER.fullmatch(text, start) is not None and not UNPRINTABLE.search(text, start)
-
-
 class EntryFile:
+    """A YAML file that lists operators. It remembers whether it had to be parsed whole."""
+
     def __init__(self, path: str, data: bytes) -> None:
         self.path = path
         self.text = decode(path, data)
-        self._whole: Node | Failure | None = None
+        self._whole: Node | None = None
+        self._syntax_error: Failure | None = None
 
     def entries(self) -> list[Entry]:
+        """Returns the entries in file order. Raises Failure if the file cannot be divided into entries."""
         preamble = _PREAMBLE.match(self.text)
         start = preamble.end() if preamble else 0
-        if (self._whole is None or isinstance(self._whole, Failure)) and self._is_plain(start):
+        if self._whole is None and self._looks_plain(start):
             try:
                 return self._split(start)
             except NotPlain:
@@ -103,87 +128,31 @@ class EntryFile:
         try:
             root = self.whole()
         except Failure as failure:
-            return self._after_broken_start(start, failure)
-        if isinstance(root, Sequence):
-            self._check_count(len(root.items))
-            return [Entry.of(item, _name_in(item)) for item in root.items]
+            return self._split_after_broken_entry(start, failure)
         if is_blank(root):
             return []
-        fix = "start each entry with '- func: name(arguments) -> returns'"
-        raise fail(f"the top level must be a list of operators, but is {describe(root)}", root.place, fix)
-
-    def _after_broken_start(self, start: int, failure: Failure) -> list[Entry]:
-        """A slip in the first entry should not hide those in the others."""
-        second, place = self.text.find("\n- ", start) + 1, failure.diagnostics[0].place
-        if not place or not second or place.line > self.text.count("\n", 0, second) + 1 or not self._is_plain(second):
-            raise failure
-        first = Entry(self.path, self.text.count("\n", 0, start) + 1, 1, "", digest.of_text(self.text[:second]))
-        first._node = failure
-        return [first, *self._split(second)]
+        if not isinstance(root, Sequence):
+            fix = "start each entry with '- func: name(arguments) -> returns'"
+            raise fail(f"the top level must be a list of operators, but is {describe(root)}", root.place, fix)
+        self._check_count(len(root.items))
+        return [Entry.of(item, _name_in(item)) for item in root.items]
 
     def whole(self) -> Node:
+        """Returns the value of the whole file, which is parsed at most once. Raises Failure for broken YAML."""
         from .yaml_loader import load
 
+        if self._syntax_error is not None:
+            raise self._syntax_error
         if self._whole is None:
             try:
                 self._whole = load(self.path, self.text)
             except Failure as failure:
-                self._whole = failure
-        if isinstance(self._whole, Failure):
-            raise self._whole
+                self._syntax_error = failure
+                raise
         return self._whole
 
-    def _is_plain(self, start: int) -> bool:
-        text = self.text
-        if not text.startswith("- ", start) or _NOT_PLAIN.search(text, start) or UNPRINTABLE.search(text, 0, start):
-            return False
-        if not text.isascii() and any(odd in text for odd in "\x85\u2028\u2029"):
-            return False
-        # Only a short cut: a part with an alias is not parsed alone, which comes to the same.
-        stars = [found.start() for found in islice(_ALIAS.finditer(text), 1000)]
-        return all("#" in text[max(at - 200, 0) : at].rpartition("\n")[2] for at in stars)
-
-    def _check_count(self, count: int) -> None:
-        if count > MAX_ENTRIES:
-            raise fail(f"the file holds more than the limit of {MAX_ENTRIES:,} entries", Place(self.path))
-
-    def _split(self, start: int) -> list[Entry]:
-        self._check_count(self.text.count("\n- "))
-        entries, line = [], self.text.count("\n", 0, start) + 1
-        nameless = 0
-        for part in self.text[start + 2 :].split("\n- "):
-            # Comments and blank lines between entries belong to neither, so editing them renders nothing.
-            text = part.rstrip("\n")
-            if (comment := text.find("\n#")) >= 0 and _is_trailer(text, comment):
-                text = text[:comment].rstrip("\n")
-            if len(text) > MAX_ENTRY_CHARACTERS:
-                self._check_size(text, line)
-            found = _PLAIN_NAME.match(text)
-            entry = Entry(self.path, line, 1, found[1] if found else self._name(text, line), digest.of_text(text))
-            entry._file, entry._text = self, text
-            entries.append(entry)
-            line += part.count("\n") + 1
-            # Each of these is an error, and checking would stop before it came to the rest.
-            if not entry.name and (nameless := nameless + 1) > MAX_ERRORS:
-                break
-        return entries
-
-    def _check_size(self, text: str, line: int) -> None:
-        size = at = 0
-        while size <= MAX_ENTRY_CHARACTERS and (content := _CONTENT.match(text, at)):
-            size, at = size + len(content[1]), content.end()
-        if size > MAX_ENTRY_CHARACTERS:
-            limits = f"{MAX_ENTRY_CHARACTERS:,} characters, of which a schema may have {MAX_SCHEMA_CHARACTERS:,}"
-            raise fail(f"this entry is longer than the limit of {limits}", Place(self.path, line))
-
-    def _name(self, text: str, line: int) -> str:
-        try:
-            return _name_in(self.parse_part(text, line))
-        except Failure:
-            found = _NAME_IN_TEXT.search(text[:1000])
-            return found[1] if found else ""
-
     def parse_part(self, text: str, line: int) -> Node:
+        """Returns the value of the entry whose text follows the `- ` on `line`. Raises Failure, and NotPlain."""
         from .yaml_loader import HasAlias, load
 
         try:
@@ -193,10 +162,133 @@ class EntryFile:
             self.whole()
         except HasAlias:
             self.whole()
-        except Failure as own:
+        except Failure:
             # Where the whole file is broken too, each part reports its own mistake, so that one run shows them all.
-            try:
-                self.whole()
-            except Failure:
-                raise own from None
+            if not self._parses_whole():
+                raise
         raise NotPlain
+
+    def _parses_whole(self) -> bool:
+        try:
+            self.whole()
+        except Failure:
+            return False
+        return True
+
+    def _looks_plain(self, start: int) -> bool:
+        """Returns whether splitting from `start` is worth trying. Parsing a part may still show that it was wrong."""
+        text = self.text
+        if not text.startswith("- ", start):
+            return False
+        if _LINE_THAT_IS_NOT_PLAIN.search(text, start) or UNPRINTABLE.search(text, 0, start):
+            return False
+        # YAML also ends a line at these three characters.
+        if not text.isascii() and any(line_break in text for line_break in "\x85\u2028\u2029"):
+            return False
+        # This is only a short cut: a part with an alias is not parsed alone, which comes to the same.
+        for alias in islice(_ALIAS.finditer(text), 1000):
+            line_so_far = text[max(alias.start() - 200, 0) : alias.start()].rpartition("\n")[2]
+            if "#" not in line_so_far:
+                return False
+        return True
+
+    def _split(self, start: int) -> list[Entry]:
+        """Returns the entries from the `- ` at `start` to the end."""
+        # The bound keeps a file of nothing but dashes from filling the memory before it is refused.
+        parts = self.text[start + len("- ") :].split(_ENTRY_START, MAX_ENTRIES + 1)
+        self._check_count(len(parts) - 1)
+        entries: list[Entry] = []
+        line = line_at(self.text, start)
+        nameless = 0
+        for part in parts:
+            text = part.rstrip("\n")
+            if "#" in text:
+                text = _without_trailing_comments(text)
+            if len(text) > MAX_ENTRY_CHARACTERS:
+                self._check_size(text, line)
+            usual_start = _USUAL_START.match(text)
+            name = usual_start[1] if usual_start else self._name_in_unusual_part(text, line)
+            entries.append(_UnparsedEntry(self, line, name, text))
+            line += part.count("\n") + 1
+            if not name:
+                # Each nameless entry is an error, and checking would stop before it came to the rest.
+                nameless += 1
+                if nameless > MAX_ERRORS:
+                    break
+        return entries
+
+    def _split_after_broken_entry(self, start: int, failure: Failure) -> list[Entry]:
+        """Keeps a syntax error in the first entry from hiding the errors in the others. Raises any other error."""
+        first_end = self.text.find(_ENTRY_START, start)
+        place = failure.diagnostics[0].place
+        if first_end < 0 or place is None:
+            raise failure
+        second = first_end + 1
+        if place.line > line_at(self.text, second) or not self._looks_plain(second):
+            raise failure
+        first = _ParsedEntry(Place(self.path, line_at(self.text, start)), "", of_text(self.text[:second]), failure)
+        return [first, *self._split(second)]
+
+    def _name_in_unusual_part(self, text: str, line: int) -> str:
+        try:
+            return _name_in(self.parse_part(text, line))
+        except Failure:
+            match = re.search(_NAME_BEFORE_PARENTHESIS, text[:1000])
+            return match[1] if match else ""
+
+    def _check_count(self, count: int) -> None:
+        if count > MAX_ENTRIES:
+            raise fail(f"the file holds more than the limit of {MAX_ENTRIES:,} entries", Place(self.path))
+
+    def _check_size(self, text: str, line: int) -> None:
+        """Raises Failure if an entry is too long even without its comments and indentation."""
+        next_line = re.compile(_NEXT_LINE_OF_CONTENT)
+        size = 0
+        index = 0
+        while content := next_line.match(text, index):
+            size += len(content[1])
+            index = content.end()
+            if size > MAX_ENTRY_CHARACTERS:
+                limits = f"{MAX_ENTRY_CHARACTERS:,} characters, of which a schema may have {MAX_SCHEMA_CHARACTERS:,}"
+                raise fail(f"this entry is longer than the limit of {limits}", Place(self.path, line))
+
+
+def _without_trailing_comments(text: str) -> str:
+    """Drops the comments and blank lines between two entries, so that editing them renders nothing."""
+    start = text.find("\n#")
+    if start >= 0 and _COMMENTS_AND_BLANK_LINES.fullmatch(text, start) and not UNPRINTABLE.search(text, start):
+        return text[:start].rstrip("\n")
+    return text
+
+
+def _name_in(node: Node) -> str:
+    """Returns the operator's name in an entry, or '' if there is none.
+
+    A broken entry still joins its family if at all possible, or the others there would miss it and complain. So if
+    `func` gives no name, any string that starts like a schema does.
+    """
+    pairs = node.pairs if isinstance(node, Mapping) else [(node, node)]
+    for field, value in pairs:
+        match = re.match(_NAME_WITH_SPACES, scalar_text(value))
+        if match and scalar_text(field) == "func":
+            return "".join(match["name"].split())
+    for _, value in pairs:
+        match = re.match(_NAME_WITH_SPACES, scalar_text(value))
+        if match and match["parenthesis"]:
+            return "".join(match["name"].split())
+    return ""
+
+
+def _flattened(node: Node, first_line: int) -> Iterator[str]:
+    """Yields pieces of text that together tell a value, with its places, from every other."""
+    yield f"({type(node).__name__} {node.place.line - first_line} {node.place.column} {node.place.width}"
+    if isinstance(node, Scalar):
+        yield repr((node.text, node.plain, node.written))
+    elif isinstance(node, Sequence):
+        for item in node.items:
+            yield from _flattened(item, first_line)
+    else:
+        for field, value in node.pairs:
+            yield from _flattened(field, first_line)
+            yield from _flattened(value, first_line)
+    yield ")"

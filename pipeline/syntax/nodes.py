@@ -1,4 +1,4 @@
-"""YAML values that know where they stand.
+"""YAML values that know where they stand, and the readers that give them a type.
 
 Scalars stay text until a reader asks for a type, so a kernel may be called `on` or `no`.
 """
@@ -9,54 +9,82 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from ..base.diagnostics import Place, Problems, nearest
+from ..base.diagnostics import Place, Problems, closest, did_you_mean
+from .text import column_at
 
-#: What YAML allows nowhere, not even in a comment.
+#: Matches the characters that YAML allows nowhere, not even in a comment.
 UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _TRUE = frozenset(["true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON"])
 _FALSE = frozenset(["false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF"])
 _NULL = frozenset(["", "~", "null", "Null", "NULL"])
-_ITEM = re.compile(r"[^,\s](?:[^,]*[^,\s])?")
+_BETWEEN_COMMAS = re.compile(r"[^,\s](?:[^,]*[^,\s])?")
 
 
 class Scalar(NamedTuple):
+    """A YAML value that is neither a list nor a mapping."""
+
     text: str
     place: Place
+    #: It has no quotes and no tag, so it may stand for a boolean or for nothing.
     plain: bool = True
-    #: The source text, where quoting or folding makes it differ. None if `text` does not stand at `place` at all.
+    #: The file's own characters, where quoting or folding makes them differ from `text`, and otherwise ''.
+    #: None says that `text` does not stand at `place` at all.
     written: str | None = ""
 
+    @staticmethod
+    def derived(text: str, place: Place) -> Scalar:
+        """Returns a string that was made from what stands at `place`. Every part of it has that one place."""
+        return Scalar(text, place, plain=False, written=None)
+
     def at(self, offset: int, width: int = 1) -> Place:
-        """The place of `text[offset:offset + width]`."""
-        path, line, column, _ = self.place
+        """Returns the place of `text[offset:offset + width]`."""
         if self.written is None:
             return self.place
+        path, line, column, _ = self.place
+        width = max(width, 1)
         if not self.written:
-            return Place(path, line, column + offset, max(width, 1))
-        # Folding changes only white space, and quoting only adds characters, so the others appear in order.
-        found = self.written.find("\n") if self.written[0] in "|>" else (0 if self.written[0] in "'\"" else -1)
-        for character in "".join(self.text[: offset + 1].split()):
-            following = self.written.find(character, found + 1)
-            found = following if following >= 0 else found
-        before = self.written[: max(found, 0)]
-        if "\n" in before:
-            return Place(path, line + before.count("\n"), len(before) - before.rfind("\n"), max(width, 1))
-        return Place(path, line, column + len(before), max(width, 1))
+            return Place(path, line, column + offset, width)
+        index = _index_of_last(self.text[: offset + 1], self.written)
+        line_breaks = self.written.count("\n", 0, index)
+        if line_breaks:
+            return Place(path, line + line_breaks, column_at(self.written, index), width)
+        return Place(path, line, column + index, width)
 
     def split(self) -> list[Scalar]:
-        """The parts between commas."""
-        if "," not in self.text and self.text and self.text == self.text.strip():
+        """Returns the parts between commas, without the space around them."""
+        if self.text and "," not in self.text and self.text == self.text.strip():
             return [self]
-        return [Scalar(m[0], self.at(m.start(), len(m[0])), False, None) for m in _ITEM.finditer(self.text)]
+        parts = _BETWEEN_COMMAS.finditer(self.text)
+        return [Scalar.derived(part[0], self.at(part.start(), len(part[0]))) for part in parts]
+
+
+def _index_of_last(start_of_text: str, written: str) -> int:
+    """Returns where the last character of `start_of_text` stands in the quoted or folded form of the whole text."""
+    if written.startswith(("|", ">")):
+        index = written.find("\n")
+    elif written.startswith(("'", '"')):
+        index = 0
+    else:
+        index = -1
+    # Folding changes only white space, and quoting only adds characters, so the other characters appear in order.
+    for character in "".join(start_of_text.split()):
+        following = written.find(character, index + 1)
+        if following >= 0:
+            index = following
+    return max(index, 0)
 
 
 class Sequence(NamedTuple):
+    """A YAML list."""
+
     items: list[Node]
     place: Place
 
 
 class Mapping(NamedTuple):
-    #: In file order, repeated keys included.
+    """A YAML mapping."""
+
+    #: The names and their values in file order, repeated names included.
     pairs: list[tuple[Node, Node]]
     place: Place
 
@@ -65,80 +93,117 @@ Node = Scalar | Sequence | Mapping
 
 
 def is_blank(node: Node) -> bool:
+    """Returns whether the node is YAML's null, as a value that was left out is."""
     return isinstance(node, Scalar) and node.plain and node.text in _NULL
 
 
+def scalar_text(node: Node) -> str:
+    """Returns the text of a scalar, or '' for a list or a mapping."""
+    return node.text if isinstance(node, Scalar) else ""
+
+
 def describe(node: Node) -> str:
-    if isinstance(node, Scalar):
-        # On the screen, nothing tells it from a plain space.
-        note = " (with a no-break space, U+00A0)" * ("\u00a0" in node.text[:60])
-        return "nothing" if is_blank(node) else f"'{node.text[:60]}'{note}"
-    return "a list" if isinstance(node, Sequence) else "a mapping"
+    """Returns the words for a value in a message."""
+    if isinstance(node, Sequence):
+        return "a list"
+    if isinstance(node, Mapping):
+        return "a mapping"
+    if is_blank(node):
+        return "nothing"
+    shown = node.text[:60]
+    if "\u00a0" in shown:
+        # On the screen, nothing tells a no-break space from a plain one.
+        return f"'{shown}' (with a no-break space, U+00A0)"
+    return f"'{shown}'"
 
 
 def as_text(node: Node, what: str, problems: Problems) -> Scalar | None:
-    if isinstance(node, Scalar) and not (node.plain and node.text in _NULL):
+    """Returns the node if it is a string. Otherwise reports that `what` must be one, and returns None."""
+    if isinstance(node, Scalar) and not is_blank(node):
         return node
     problems.error(f"{what} must be a string, but is {describe(node)}", node.place)
     return None
 
 
 def as_bool(node: Node, what: str, problems: Problems) -> bool | None:
-    if isinstance(node, Scalar) and node.plain and (node.text in _TRUE or node.text in _FALSE):
-        return node.text in _TRUE
+    """Returns the value of a boolean. Otherwise reports that `what` must be one, and returns None."""
+    if isinstance(node, Scalar) and node.plain:
+        if node.text in _TRUE:
+            return True
+        if node.text in _FALSE:
+            return False
     problems.error(f"{what} must be a boolean, but is {describe(node)}", node.place, "write True or False, unquoted")
     return None
 
 
 def as_list(node: Node, what: str, problems: Problems) -> list[Node]:
-    """The items of a list. A blank value is an empty list."""
+    """Returns the items of a list. A blank value is an empty list, and any other is reported."""
     if isinstance(node, Sequence):
         return node.items
     if not is_blank(node):
-        problems.error(
-            f"{what} must be a list, but is {describe(node)}", node.place, "write [a, b], or one '- ' a line"
-        )
+        fix = "write [a, b], or one '- ' a line"
+        problems.error(f"{what} must be a list, but is {describe(node)}", node.place, fix)
     return []
 
 
 class Fields:
-    """A mapping with known keys. Reading it reports unknown keys, repeated keys and values of the wrong type."""
+    """A mapping with known field names. Reading it reports unknown fields, repeated fields and wrong types."""
 
     def __init__(self, node: Mapping, known: Collection[str], problems: Problems) -> None:
         self.problems = problems
         self.values: dict[str, Node] = {}
+        #: The place of each field's name.
         self.places: dict[str, Place] = {}
-        #: Known keys that an unknown one seems to stand for, so that their absence need not be reported too.
+        #: The known fields that an unknown one seems to stand for, so that their absence need not be reported too.
         self.misspelt: set[str] = set()
-        for key, value in node.pairs:
-            if not isinstance(key, Scalar):
-                problems.error(f"a field's name must be a string, but is {describe(key)}", key.place)
-            elif key.text in self.places:
-                first = (self.places[key.text], "first given here")
-                problems.error(f"the field '{key.text}' is repeated", key.place, "keep one of the two", first)
-            elif key.text in known:
-                self.values[key.text], self.places[key.text] = value, key.place
+        for name, value in node.pairs:
+            if not isinstance(name, Scalar):
+                problems.error(f"a field's name must be a string, but is {describe(name)}", name.place)
+            elif name.text in self.places:
+                first = (self.places[name.text], "first given here")
+                problems.error(f"the field '{name.text}' is repeated", name.place, "keep one of the two", first)
+            elif name.text in known:
+                self.values[name.text] = value
+                self.places[name.text] = name.place
             else:
-                fix = nearest(key.text, known, f"the fields are {', '.join(sorted(known))}")
-                self.misspelt.update(name for name in known if f"'{name}'" in fix)
-                problems.error(f"unknown field {describe(key)}", key.place, fix)
+                self._report_unknown(name, known)
+
+    def _report_unknown(self, name: Scalar, known: Collection[str]) -> None:
+        meant = closest(name.text, known)
+        if meant is None:
+            fix = f"the fields are {', '.join(sorted(known))}"
+        else:
+            fix = did_you_mean(meant)
+            self.misspelt.add(meant)
+        self.problems.error(f"unknown field {describe(name)}", name.place, fix)
 
     def get(self, name: str) -> Node | None:
-        """The value, or None if it is absent or blank."""
+        """Returns a field's value, or None if it is absent or blank."""
         node = self.values.get(name)
-        return None if node is None or is_blank(node) else node
+        if node is None or is_blank(node):
+            return None
+        return node
 
     def text(self, name: str) -> Scalar | None:
+        """Returns a field's string, or None if it is absent, blank or no string."""
         node = self.values.get(name)
-        return None if node is None or is_blank(node) else as_text(node, f"'{name}'", self.problems)
+        if node is None or is_blank(node):
+            return None
+        return as_text(node, f"'{name}'", self.problems)
 
-    def flag(self, name: str, default: bool = False) -> bool:
-        value = as_bool(self.values[name], f"'{name}'", self.problems) if name in self.values else None
+    def flag(self, name: str, *, default: bool = False) -> bool:
+        """Returns a field's boolean, or `default` if it is absent or no boolean."""
+        if name not in self.values:
+            return default
+        value = as_bool(self.values[name], f"'{name}'", self.problems)
         return default if value is None else value
 
     def texts(self, name: str) -> list[Scalar]:
-        """A list of strings."""
+        """Returns the strings in a field's list."""
         if name not in self.values:
             return []
-        items = as_list(self.values[name], f"'{name}'", self.problems)
-        return [text for item in items if (text := as_text(item, f"each item of '{name}'", self.problems))]
+        strings = []
+        for item in as_list(self.values[name], f"'{name}'", self.problems):
+            if string := as_text(item, f"each item of '{name}'", self.problems):
+                strings.append(string)
+        return strings

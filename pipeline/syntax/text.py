@@ -1,43 +1,38 @@
-"""Text as editors save it, to one form: UTF-8 with LF line ends."""
+"""Turns the bytes that an editor saved into text with LF line ends."""
 
-from __future__ import annotations
-
-import codecs
+import json
 
 from ..base.diagnostics import Place, fail
 
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-
-
-def _encoding(data: bytes) -> tuple[str, int]:
-    for mark, name in _MARKS:
-        if data.startswith(mark):
-            return name, len(mark)
-    # Without a mark, the zero bytes of a first ASCII character tell.
-    zeros = tuple(byte == 0 for byte in data[:4])
-    unmarked: dict[tuple[bool, ...], str] = {
-        (False, True, False, True): "utf-16-le",
-        (True, False, True, False): "utf-16-be",
-        (False, True, True, True): "utf-32-le",
-        (True, True, True, False): "utf-32-be",
-    }
-    return unmarked.get(zeros, "utf-8"), 0
-
 
 def decode(path: str, data: bytes, errors: str = "strict") -> str:
-    encoding, skip = _encoding(data)
+    """Returns the text of a UTF-8, UTF-16 or UTF-32 file, with or without a byte order mark."""
+    # YAML and JSON tell their encodings apart by the same rule.
+    encoding = json.detect_encoding(data)
     try:
-        text = data[skip:].decode(encoding, errors)
+        return _with_line_feeds(data.decode(encoding, errors))
     except UnicodeDecodeError as error:
-        before = decode(path, data[: skip + error.start], "replace")
-        place = Place(path, before.count("\n") + 1, len(before) - before.rfind("\n"))
-        message = f"this is not {encoding.upper()} text: byte 0x{error.object[error.start]:02x} cannot stand here"
-        raise fail(message, place, "save the file as UTF-8") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        before = _with_line_feeds(error.object[: error.start].decode(encoding, "replace"))
+        message = f"this is not {error.encoding.upper()} text: byte 0x{error.object[error.start]:02x} cannot stand here"
+        raise fail(message, place_at(path, before, len(before)), "save the file as UTF-8") from None
+
+
+def _with_line_feeds(text: str) -> str:
+    if "\r" not in text:
+        return text
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def line_at(text: str, index: int) -> int:
+    """Returns the number of the line that holds `text[index]`."""
+    return text.count("\n", 0, index) + 1
+
+
+def column_at(text: str, index: int) -> int:
+    """Returns the column of `text[index]`."""
+    return index - text.rfind("\n", 0, index)
+
+
+def place_at(path: str, text: str, index: int, width: int = 1) -> Place:
+    """Returns the place of `text[index]`, where `text` is the file from its start."""
+    return Place(path, line_at(text, index), column_at(text, index), width)

@@ -1,78 +1,129 @@
 """Work in forked processes.
 
 A process pool would take 40 ms to import and start, copy the inputs to its workers, and leave them waiting for ever if
-the parent were killed. These inherit everything, and end when their one share is done.
+the parent were killed. A forked worker inherits everything, and ends when no work is left.
 """
-
-from __future__ import annotations
 
 import marshal
 import os
 import signal
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from functools import partial
-from typing import Any, Generic, TypeVar, cast
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from itertools import chain
+from typing import Any, Generic, Self, TypeVar, cast
 
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+#: `parallel_map` divides its items into this many portions at most, so that one byte can number them.
+_MOST_PORTIONS = 256
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
-def job_count(asked: int, useful: int) -> int:
-    """`asked` is 0 for one per core."""
+def job_count(asked: int | None, useful: int) -> int:
+    """Returns how many processes to use, given the user's `--jobs` and the most that would save time."""
     return max(1, min(asked or cores(), useful))
 
 
-class Forked(Generic[_Result]):
-    """Calls `work` in a child process. `marshal` must be able to carry its result. Always `close` it."""
+class _LeftToParent(BaseException):
+    """Unwinds the work on one item in a worker. It is no `Exception`, so nothing on the way takes it for a fault."""
 
-    def __init__(self, work: Callable[[], _Result]) -> None:
-        self._process = 0
+
+def leave_to_parent() -> None:
+    """In a worker, abandons the item at hand, which the parent then does itself. In the parent it does nothing."""
+    if Worker.is_this_process:
+        raise _LeftToParent
+
+
+class Worker(Generic[Result]):
+    """Computes a list of results in a child process. They must be values that `marshal` can carry."""
+
+    is_this_process = False
+
+    def __init__(self, results: Iterable[Result]) -> None:
+        """`results` is lazy, and only the child consumes it."""
         reading, writing = os.pipe()
-        with suppress(OSError):
-            self._process = os.fork()
-            if not self._process:
-                try:
-                    os.close(reading)
-                    with open(writing, "wb") as pipe:
-                        pipe.write(marshal.dumps(cast(Any, work())))
-                finally:
-                    os._exit(0)
-        os.close(writing)
         self._pipe = open(reading, "rb")  # noqa: SIM115
+        try:
+            self._process: int | None = os.fork()
+        except OSError:
+            # The caller does the work itself, as it does after a child's failure.
+            self._process = None
+        if self._process == 0:
+            self._serve(results, writing)
+        os.close(writing)
 
-    def result(self) -> _Result | None:
-        """Waits for it. None if the child could not start, raised or died."""
-        with suppress(EOFError, ValueError):
-            return cast(_Result, marshal.loads(self._pipe.read()))
-        return None
+    def _serve(self, results: Iterable[Result], writing: int) -> None:
+        try:
+            Worker.is_this_process = True
+            self._pipe.close()
+            # The parent is busy with its own share, so a child that wrote as it went would stall on a full pipe.
+            messages = [marshal.dumps(cast(Any, result)) for result in results]
+            with open(writing, "wb") as pipe:
+                for message in messages:
+                    pipe.write(len(message).to_bytes(8))
+                    pipe.write(message)
+        finally:
+            os._exit(0)
 
-    def close(self) -> None:
+    def next_result(self) -> Result | None:
+        """Waits for the next result. Returns None if the child could not start, raised an exception or died."""
+        size = int.from_bytes(self._pipe.read(8))
+        try:
+            return cast(Result, marshal.loads(self._pipe.read(size)))
+        except (EOFError, ValueError):
+            return None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
         self._pipe.close()
-        if process := self._process:
-            self._process = 0
-            os.kill(process, signal.SIGKILL)
-            os.waitpid(process, 0)
+        if self._process:
+            os.kill(self._process, signal.SIGKILL)
+            os.waitpid(self._process, 0)
 
 
-def forked_map(work: Callable[[_Item], _Result], items: Sequence[_Item], jobs: int) -> Iterator[tuple[_Item, _Result]]:
-    """Each item with its result, in no fixed order.
+def parallel_map(
+    work: Callable[[Item], Result], items: Sequence[Item], jobs: int, first: Callable[[], object] | None = None
+) -> Iterator[tuple[Item, Result]]:
+    """Yields each item with its result, in no fixed order.
 
-    Where a child returns None, raises or dies, this process does the item again. So diagnostics and exceptions only
-    ever come from here.
+    Each process takes the next few items whenever it is free, so none waits for a slower one. This process calls
+    `first` before it joins in, and then starts with the first items.
+
+    Where a child calls `leave_to_parent`, raises an exception or dies, this process does the item again. So
+    diagnostics and exceptions only ever come from here.
     """
-    shares = [items[number::jobs] for number in range(jobs)]
-    children: list[Forked[list[_Result]]] = []
-    try:
-        children.extend(Forked(partial(list, map(work, share))) for share in shares[1:])
-        for number, share in enumerate(shares):
-            results = children[number - 1].result() if number else None
-            for at, item in enumerate(share):
-                yield item, work(item) if results is None or results[at] is None else results[at]
-    finally:
-        for child in children:
-            child.close()
+    count = min(len(items), _MOST_PORTIONS)
+    portions = [range(len(items) * number // count, len(items) * (number + 1) // count) for number in range(count)]
+    # Reading one byte of a pipe is atomic, so the pipe hands each portion's number to just one process.
+    tickets, filling = os.pipe()
+    os.write(filling, bytes(range(1, count)))
+    os.close(filling)
+
+    def work_on_tickets() -> Iterator[tuple[int, Result]]:
+        while ticket := os.read(tickets, 1):
+            for position in portions[ticket[0]]:
+                with suppress(_LeftToParent):
+                    yield position, work(items[position])
+
+    with ExitStack() as stack:
+        stack.callback(os.close, tickets)
+        workers = [stack.enter_context(Worker(work_on_tickets())) for _ in range(jobs - 1)]
+        if first is not None:
+            first()
+        first_portion = ((position, work(items[position])) for portion in portions[:1] for position in portion)
+        results_of_workers = [iter(worker.next_result, None) for worker in workers]
+        done = set()
+        for position, result in chain(first_portion, work_on_tickets(), *results_of_workers):
+            done.add(position)
+            yield items[position], result
+    for position, item in enumerate(items):
+        if position not in done:
+            yield item, work(item)

@@ -1,164 +1,235 @@
-"""The target of an out-of-tree backend. A family is ATen's entries for it, and the backend's items about it."""
+"""The target of an out-of-tree backend. A family's unit has ATen's entries for it, and the backend's items about it."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 from ..base import digest
 from ..base.diagnostics import Failure, Place, Problems
-from ..base.forms import Emitted
-from ..build.inputs import Inputs
-from ..model.backend import Backend
-from ..model.backend_registrations import Served, plan
+from ..model.backend import Backend, Item, Listed
 from ..model.operator import BackendIndex, Family
-from ..products.backend import register as emitter
-from ..products.backend.files import BackendContext, forms
-from ..products.backend.kernels import check_overloads, to_write
-from ..products.templates import Templates
-from ..profiles.profile import load_profile
-from ..read.backend_file import CUSTOM, read_backend_file
+from ..model.registration import IndexedFamily, Registration, Route
+from ..products.backend.class_header import CLASS_HEADER
+from ..products.backend.register import BACKEND_REGISTER_FILES
+from ..products.backend.schemas import CUSTOM_SCHEMAS
+from ..products.context import Context
+from ..products.layout import backend_layout
+from ..products.options import EmitOptions
+from ..products.reads import OPERATORS, EntriesRead
+from ..profiles.profile import Profile
+from ..read.backend_file import CUSTOM, SECTIONS, read_backend_file
 from ..read.backend_items import name_in, read_item
 from ..read.backend_lists import resolve
 from ..read.entry import Rules
-from ..read.family import read_family
+from ..read.family import Declared, Grouped, group_variants, index_kernels, parse_entries
 from ..syntax.entries import Entry
+from ..syntax.input_file import InputFile
 from ..syntax.yaml_loader import load
-from .impl import IMPL, Promised, check_impl, impl_sources
-from .target import COMMON, FamilySource, by_family, shared_ingredients
+from .backend_checks import check_kernel_names, check_split_groups, warn_of_lost_backward
+from .backend_functions import backend_functions
+from .backend_registrations import Registrar
+from .families import by_family
+from .target import Setup, Target
+from .unit import Unit
+from .user_functions import UserFunction
 
-#: Register files per key, by the number of families. Each file costs seconds even when empty, so a small backend has
-#: one. The steps are few and far apart, because crossing one moves most operators to another file.
+_PRODUCTS = (CLASS_HEADER, CUSTOM_SCHEMAS, BACKEND_REGISTER_FILES)
+
+#: Register files per key, by the most families that each count is for. Each file costs seconds even when empty, so a
+#: small backend has one. The steps are few and far apart, because crossing one moves most operators to another file.
 _SHARDS = ((50, 1), (150, 12))
 _MOST_SHARDS = 64
 
 
-class Analysis(NamedTuple):
-    #: ATen's, if it has one of this name.
-    family: Family | None
-    served: list[Served]
+def _list_read(section: str) -> EntriesRead:
+    return EntriesRead(section, lambda project: by_family(project.backend_lists.get(section, ())))
 
 
-class BackendTarget:
-    def __init__(self, path: str, aten: dict[str, list[Entry]], inputs: Inputs, tags: list[str]) -> None:
-        self.aten, self.inputs, settings = aten, inputs, inputs.settings
-        self.rules = Rules(load_profile(inputs.version), frozenset(tags))
-        #: What is wrong with the file as a whole. It is reported with the families' errors, so that one run shows all.
-        self.problems = Problems()
-        try:
-            found = read_backend_file(load(path, inputs.text(path)), self.rules.profile, self.problems)
-        except Failure as failure:
-            self.problems.extend(failure.diagnostics)
-            found = None
-        #: None for a file that asks for nothing.
-        self.vendor: Backend | None = found.vendor if found else None
-        self.place = found.place if found else Place(path)
-        self.name = found.vendor.key if found and not self.problems.errors else path
-        #: The list that each of the backend's entries stands in.
-        self.sections: dict[Entry, str] = {}
-        for section, node in found.items if found else ():
-            entry = Entry.of(node, name_in(node))
-            entry.digest = digest.of_text(section + entry.digest)
-            self.sections[entry] = section
-        self.items = by_family(self.sections)
-        usual = next((shards for most, shards in _SHARDS if len(self.items) <= most), _MOST_SHARDS)
-        self.shards = 1 if settings.emit.drop_in else settings.emit.shards or usual
-        self.step = settings.steps[0] if settings.emit.drop_in else ""
-        self.shared = [
-            *shared_ingredients("backend", inputs, tags),
-            ("backend's settings", digest.of_text(repr((self.vendor, self.step)))),
+#: A family's items in each list of the backend's file. Each read has its list's name.
+LISTS = tuple(_list_read(section) for section in (*SECTIONS, "symint"))
+
+
+class _File(NamedTuple):
+    """A backend's file, with its items split off but not yet read."""
+
+    #: The name of its target: the backend's key, or the file's path if the key cannot be trusted or is taken.
+    name: str
+    #: None for a file that asks for nothing.
+    backend: Backend | None
+    #: Where it names its backend.
+    place: Place
+    lists: Mapping[str, Sequence[Entry]]
+
+
+class ParsedItems(NamedTuple):
+    """What the parse stage hands to the group stage."""
+
+    family: str
+    #: ATen's operators.
+    declared: list[Declared]
+    items: list[Item]
+
+
+class GroupedItems(NamedTuple):
+    """What the group stage hands to the index stage."""
+
+    #: ATen's family, which is empty if ATen has none of this name.
+    aten: Grouped
+    listed: list[Listed]
+
+
+class BackendTarget(Target[ParsedItems, GroupedItems]):
+    """Generates a backend's class header and registrations. Its stages go on after an error, with the sound items."""
+
+    def __init__(self, file: _File, aten_families: Mapping[str, Sequence[Entry]], setup: Setup) -> None:
+        project = setup.project._replace(families=aten_families, backend_lists=file.lists)
+        profile, options = project.profile, project.options
+        #: The settings in its file, or None if the file asks for nothing.
+        self.backend = file.backend
+        #: The names of the families that its lists mention.
+        self.listed_families = list(by_family(item for items in file.lists.values() for item in items))
+        #: The number of Register files for each of its two keys.
+        self.shards = _shard_count(len(self.listed_families), options)
+        self._lists = file.lists
+        layout = backend_layout(file.backend.support if file.backend else None, self.shards, options)
+        context = Context(profile, options, layout, setup.templates, file.backend)
+        salt_ingredients = [
+            # The key is among the settings. The name changes with errors, which must not cost the sound records.
+            *setup.salt_ingredients("backend", _PRODUCTS),
+            ("backend's settings", digest.of_text(repr(file.backend))),
             ("number of shards", str(self.shards)),
         ]
+        rules = Rules(profile, frozenset(project.tags))
+        super().__init__(file.name, project, rules, context, _PRODUCTS, salt_ingredients, stage_reads=LISTS)
+        if file.backend is not None:
+            self._add_forms_unit()
+        self._add_family_units(self.listed_families)
+        self._add_check_unit()
 
-    @cached_property
-    def context(self) -> BackendContext:
-        assert self.vendor is not None
-        templates = Templates({name: (path, self.inputs.text(path)) for name, path in self.inputs.overrides.items()})
-        return BackendContext(self.rules.profile, self.inputs.settings.emit, templates, self.vendor, self.shards)
-
-    def source(self, name: str) -> FamilySource:
-        """That of any of ATen's families, listed or not."""
-        entries = (*self.aten.get(name, ()), *self.items.get(name, ()))
-        return FamilySource(self, name, entries, self._salt)
-
-    @cached_property
-    def _salt(self) -> digest.Digest:
-        return digest.of_ingredients(self.shared)
-
-    def families(self) -> list[FamilySource]:
-        found = [self.source(name) for name in self.items]
-        found += impl_sources(found, self.inputs)
-        # With errors it must miss the record that the mended file has.
-        salt = digest.of_text(repr(self.problems)) if self.problems else self._salt
-        return sorted([*found, FamilySource(self, COMMON, (), salt)], key=lambda source: source.name)
-
-    def _names(self) -> list[str]:
-        custom = [entry.name.rpartition("::")[2] for entry, section in self.sections.items() if section in CUSTOM]
-        return [entry.name for entries in self.aten.values() for entry in entries] + custom
-
-    def serve(self, source: FamilySource, problems: Problems) -> Analysis:
-        """Goes on after an error, with the items that are sound."""
-        own = [entry for entry in source.entries if entry not in self.sections]
-        family = read_family(source.name, own, self.rules, problems) if own else None
-        if self.vendor is None or (own and family is None):
-            return Analysis(family, [])
-        read = {
-            entry: read_item(self.sections[entry], entry.node(), self.vendor, self.rules, problems)
-            for entry in source.entries[len(own) :]
-        }
-        # Another list may name an operator whose own item is broken, and is not to blame for that.
-        broken = {entry.name.rpartition("::")[2] for entry, item in read.items() if item is None}
-        items = [item for item in read.values() if item and (item.custom or item.label not in broken)]
-        listed = resolve(items, family, self._names, problems)
-        like_torchgen = self.inputs.settings.emit.drop_in
-        served = plan(family, listed, self.vendor, problems, like_torchgen=like_torchgen)
-        check_overloads(served, self.rules.profile, problems)
-        return Analysis(family, served)
-
-    def analyse(self, source: FamilySource, problems: Problems) -> Family | None:
-        """ATen's family, with this backend's custom operators and kernels."""
-        before = problems.errors
-        family, served = self.serve(source, problems)
-        if problems.errors > before or not source.entries:
+    def parse(self, unit: Unit, problems: Problems) -> ParsedItems | None:
+        declared = parse_entries(unit.read(OPERATORS), self.rules, problems)
+        if declared is None:
             return None
-        family = family or Family(source.name, [], [], [], [], {})
-        custom = list(dict.fromkeys(one.operator for one in served if not one.operator.is_aten))
-        backends = {key: BackendIndex(index.key, dict(index.kernels)) for key, index in family.indices.items()}
-        for one in served:
-            if not one.is_derived:
-                index = backends.setdefault(one.key, BackendIndex(self.rules.profile.keys[one.key]))
-                index.kernels[(one.group.out if one.group and one.kernel.structured else one.operator).label] = (
-                    one.kernel
-                )
-        return replace(family, operators=family.operators + custom, loose=family.loose + custom, indices=backends)
+        items = []
+        broken_labels = set()
+        for read in LISTS:
+            for entry in unit.read(read):
+                item = read_item(read.name, entry.node(), self.context.backend, self.rules, problems)
+                if item is None:
+                    broken_labels.add(_label_of(entry))
+                else:
+                    items.append(item)
+        # Another list may name an operator whose own item is broken, and is not to blame for that.
+        sound_items = [item for item in items if item.custom or item.label not in broken_labels]
+        return ParsedItems(unit.name, declared, sound_items)
 
-    def render(self, source: FamilySource, problems: Problems) -> Iterator[Emitted]:
-        if source.name == COMMON:
-            problems.extend(self.problems)
-            if self.vendor is not None:
-                yield from (form._replace(step=self.step) for form in forms(self.context))
-        elif source.name == IMPL:
-            served = [one for name in self.items for one in self.serve(self.source(name), Problems()).served]
-            promised = [
-                Promised(name, signature, one.listed.operator.label, one.kernel.place)
-                for name, signature, one in to_write(served, self.rules.profile)
-                if not one.listed.full_codegen
-            ]
-            check_impl(promised, self.inputs, problems)
-        else:
-            served = self.serve(source, problems).served
-            if not problems.errors:
-                yield from emitter.emit(source.name, served, self.context, self.step)
+    def group(self, parsed: ParsedItems, problems: Problems) -> GroupedItems | None:
+        aten = group_variants(parsed.family, parsed.declared, self.rules.profile, problems)
+        if aten is None:
+            return None
+        listed = resolve(parsed.items, aten.family, self._operator_names, problems)
+        check_split_groups(listed, aten.family, problems)
+        return GroupedItems(aten, listed)
+
+    def _operator_names(self) -> list[str]:
+        """Returns every name that an item may use. Only the fix for an unknown name looks this far."""
+        names = [entry.name for entries in self.families.values() for entry in entries]
+        for section in CUSTOM:
+            names.extend(_label_of(entry) for entry in self._lists.get(section, ()))
+        return names
+
+    def index(self, grouped: GroupedItems, problems: Problems) -> IndexedFamily | None:
+        """Returns ATen's family with the backend's custom operators, kernels and registrations."""
+        profile = self.rules.profile
+        aten = index_kernels(grouped.aten, profile, problems)
+        if aten is None:
+            return None
+        if self.backend is None:
+            return IndexedFamily.of(aten, [])
+        style = self.context.options.style
+        registrations = Registrar(aten, self.backend, profile, style, problems).register(grouped.listed)
+        items = {listed.operator: listed.item for listed in grouped.listed}
+        if style.extends_backends:
+            warn_of_lost_backward(registrations, items, self.backend, problems)
+        check_kernel_names(registrations, items, profile, problems)
+        custom = [item.custom for item in items.values() if item.custom is not None]
+        family = replace(
+            aten,
+            operators=aten.operators + custom,
+            loose=aten.loose + custom,
+            indices=_indices(aten, registrations),
+        )
+        return IndexedFamily.of(family, registrations)
+
+    def user_functions(self, family: IndexedFamily) -> list[UserFunction]:
+        return backend_functions(family.registrations, self.rules.profile)
+
+    def _required_functions(self, functions: list[UserFunction]) -> list[UserFunction]:
+        distinct: dict[tuple[str, str], UserFunction] = {}
+        for function in functions:
+            distinct.setdefault((function.name, function.signature.types), function)
+        return [function for function in distinct.values() if not function.is_generated]
 
 
-def backend_targets(aten: list[Entry], inputs: Inputs, tags: list[str]) -> list[BackendTarget]:
-    families = by_family(aten)
-    targets = [BackendTarget(path, families, inputs, tags) for path in inputs.settings.backends]
-    firsts: dict[str, BackendTarget] = {}
-    for target in targets:
-        if (first := firsts.setdefault(target.name, target)) is not target:
-            fix, other = "join the two files", (first.place, "the other is here")
-            target.problems.error(f"two files are for the backend '{target.name}'", target.place, fix, other)
+def _label_of(entry: Entry) -> str:
+    _, _, label = entry.name.rpartition("::")
+    return label
+
+
+def _shard_count(family_count: int, options: EmitOptions) -> int:
+    if not options.style.shards_backends:
+        return 1
+    if options.shards:
+        return options.shards
+    for most_families, shards in _SHARDS:
+        if family_count <= most_families:
+            return shards
+    return _MOST_SHARDS
+
+
+def _indices(aten: Family, registrations: list[Registration]) -> dict[str, BackendIndex]:
+    """Returns copies of ATen's backend indices, with the backend's kernels added."""
+    indices = {name: BackendIndex(index.key, dict(index.kernels)) for name, index in aten.indices.items()}
+    for registration in registrations:
+        if registration.is_derived or registration.kernel is None:
+            continue
+        operator = registration.operator
+        if registration.route is Route.STRUCTURED and registration.group is not None:
+            operator = registration.group.out
+        index = indices.setdefault(registration.key.name, BackendIndex(registration.key))
+        index.kernels[operator.label] = registration.kernel
+    return indices
+
+
+def backend_targets(aten_entries: Sequence[Entry], setup: Setup, problems: Problems) -> list[BackendTarget]:
+    """Returns a target for each backend's file, even for one whose mistakes it has added to `problems`."""
+    aten_families = by_family(aten_entries)
+    first_places: dict[str, Place] = {}
+    targets = []
+    for input_file in setup.project.files.backends:
+        file = _read_file(input_file, setup.project.profile, problems)
+        if file.name in first_places:
+            related = (first_places[file.name], "the other is here")
+            problems.error(f"two files are for the backend '{file.name}'", file.place, "join the two files", related)
+            file = file._replace(name=input_file.path)
+        first_places.setdefault(file.name, file.place)
+        targets.append(BackendTarget(file, aten_families, setup))
     return targets
+
+
+def _read_file(file: InputFile, profile: Profile, problems: Problems) -> _File:
+    mistakes = Problems()
+    try:
+        contents = read_backend_file(load(file.path, file.text()), profile, mistakes)
+    except Failure as failure:
+        mistakes.extend(failure.diagnostics)
+        contents = None
+    problems.extend(mistakes)
+    if contents is None:
+        return _File(file.path, None, Place(file.path), {})
+    backend, place, items = contents
+    lists: dict[str, list[Entry]] = {}
+    for section, node in items:
+        lists.setdefault(section, []).append(Entry.of(node, name_in(node)))
+    name = file.path if mistakes.errors else backend.key
+    return _File(name, backend, place, lists)

@@ -1,42 +1,64 @@
-"""The targets that a run's inputs ask for."""
+"""Chooses the targets that a run's inputs ask for. A run imports the code of only those."""
 
-from __future__ import annotations
+from collections.abc import Mapping
 
-from ..base.diagnostics import Place
-from ..build.inputs import Inputs
+from ..base.diagnostics import Place, Problems
+from ..base.digest import Ingredient
+from ..products.input_files import InputFiles
+from ..products.options import EmitOptions
+from ..products.reads import Project
+from ..products.templates import Templates
 from ..profiles.profile import load_profile
 from ..read.tags import read_tags
-from ..syntax.entries import Entry, EntryFile
-from .tables import TableTarget
-from .target import Target
+from ..syntax.entries import Entry
+from ..syntax.input_file import InputFile
+from .target import AnyTarget, Setup
 
 
-class Sources:
-    """The inputs, split into entries. It outlives a restart, since it remembers which files must be parsed whole."""
+def choose_targets(
+    files: InputFiles,
+    entries: Mapping[str, list[Entry]],
+    version: str,
+    options: EmitOptions,
+    salt: list[Ingredient],
+    problems: Problems,
+) -> list[AnyTarget]:
+    """Returns a target for each library's namespace and for each backend, or ATen's if there are neither.
 
-    def __init__(self, inputs: Inputs) -> None:
-        self.inputs = inputs
-        self._files: dict[str, EntryFile] = {}
+    `entries` has the entries of ATen's and of each library's file, by path. `salt` is the generator's identity.
+    Mistakes in a backend's file as a whole go to `problems`, so that its families are still checked. Any other mistake
+    raises Failure.
+    """
 
-    def entries(self, path: str) -> list[Entry]:
-        if path not in self._files:
-            self._files[path] = EntryFile(path, self.inputs.files[path])
-        if not (entries := self._files[path].entries()):
-            self.inputs.warnings.warning("this file holds no operators", Place(path))
-        return entries
+    def entries_of(file: InputFile | None) -> list[Entry]:
+        assert file is not None
+        if not entries[file.path]:
+            problems.warning("this file holds no operators", Place(file.path))
+        return entries[file.path]
 
-    def targets(self) -> list[Target]:
-        inputs, settings = self.inputs, self.inputs.settings
-        tags = read_tags(inputs.tags, inputs.files[inputs.tags]) if inputs.tags else load_profile(inputs.version).tags
-        if settings.generates_aten:
-            return [TableTarget(self.entries(inputs.operators), inputs, tags)]
-        libraries: dict[str, list[Entry]] = {}
-        for path in settings.ops:
-            for entry in self.entries(path):
-                libraries.setdefault(entry.name.rpartition("::")[0], []).append(entry)
-        targets: list[Target] = [TableTarget(libraries[name], inputs, tags, name) for name in sorted(libraries)]
-        if settings.backends:
-            from .backend import backend_targets
+    setup = Setup(_project(files, version, options), Templates(files.overrides), salt)
+    targets: list[AnyTarget] = []
+    if files.libraries:
+        from .library import library_targets
 
-            targets += backend_targets(self.entries(inputs.operators), inputs, tags)
-        return targets
+        library_entries = [entry for file in files.libraries for entry in entries_of(file)]
+        targets += library_targets(library_entries, setup)
+    if files.backends:
+        from .backend import backend_targets
+
+        targets += backend_targets(entries_of(files.aten_operators), setup, problems)
+    if not files.libraries and not files.backends:
+        from .aten import AtenTarget
+
+        targets.append(AtenTarget(entries_of(files.aten_operators), setup))
+    return targets
+
+
+def _project(files: InputFiles, version: str, options: EmitOptions) -> Project:
+    profile = load_profile(version)
+    tags = profile.tags if files.tags is None else read_tags(files.tags.path, files.tags.data)
+    if files.selection is not None:
+        from ..read.selection import read_selection
+
+        options = options._replace(selected=read_selection(files.selection.path, files.selection.data))
+    return Project(profile, options, files, families={}, tags=tuple(sorted(tags)))

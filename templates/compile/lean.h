@@ -2,6 +2,8 @@
 //
 // For each kernel, TORCH_FN makes a functor class, a schema builder, and a boxed entry point with every conversion
 // inlined. Here a kernel costs two small entry points. shared.cpp infers its schema from a table of its types.
+#include <c10/core/CompileTimeFunctionPointer.h> // Its TORCH_FN is replaced below, so it must not come later.
+
 #include <typeinfo>
 
 #include "boxing.h"
@@ -103,6 +105,7 @@ class Registrar {
 } // namespace opforge::lean
 #pragma GCC visibility pop
 
+// shared.cpp has torch/library.h, and keeps torch's macros.
 #ifndef TORCH_LIBRARY_IMPL
 
 #undef C10_AS_INTARRAYREF_SLOW
@@ -114,7 +117,8 @@ class Registrar {
       #space, ::c10::DispatchKey::key, &C10_CONCATENATE(register_, __LINE__), __FILE__, __LINE__); \
   void C10_CONCATENATE(register_, __LINE__)(::opforge::lean::Registrar& m)
 
-#define OPFORGE_FN(wrapper)                                                                       \
+#undef TORCH_FN
+#define TORCH_FN(wrapper)                                                                         \
   ::opforge::lean::Kernel {                                                                       \
     reinterpret_cast<void*>(&decltype(::opforge::lean::entries_of(&wrapper))::unboxed<&wrapper>), \
     reinterpret_cast<void*>(&decltype(::opforge::lean::entries_of(&wrapper))::boxed<&wrapper>),   \

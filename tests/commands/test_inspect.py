@@ -10,6 +10,11 @@ from support.files import edit, snapshot, write
 from support.installed_torch import make_aten, torch_entries
 from support.samples import BACKEND
 
+from opforge.build.run import Run
+from opforge.cli.options import INPUT_OPTIONS, RUN_OPTIONS
+from opforge.cli.parser import Parser
+from opforge.inspect.changes import input_changes, reasons_by_path
+
 OPTIONS = ("--aten", "aten", "--out", "out")
 
 
@@ -74,6 +79,15 @@ def test_show_for_a_backend_and_a_library(tmp_path):
     assert shown("toy::f", "--ops", path)[1]["CPU"]["signatures"] == ["int64_t mine::native::f(const at::Tensor & x)"]
 
 
+def test_show_gives_the_key_that_a_library_registers_a_mutation_for(tmp_path):
+    path = write(tmp_path / "ops.yaml", "- func: toy::bump(Tensor(a!) x) -> ()\n  dispatch: {CPU: bump}\n")
+    generate("--ops", path, "--out", "out")
+    facts, _ = shown("toy::bump", "--ops", path, "--out", "out")
+    code = {location["what"]: location for location in facts["code"]}
+    assert "Functionalize" not in code
+    assert 'm.impl("bump", under_transforms' in line_at(code["FuncTorchDynamicLayerFrontMode"])
+
+
 def explained(*options):
     """Checks that explaining changes nothing, and that the next run does just what it said."""
     before = snapshot("out")
@@ -117,6 +131,67 @@ def test_explain_sees_removals_options_and_a_first_run(operators):
     assert [change["what"] for change in explained(*OPTIONS, "--mps")["changes"]] == ["the options changed"]
     first = opforge("explain", "--aten", "aten", "--out", "new")
     assert "no record of an earlier run" in first.out and not Path("new").exists()
+
+
+def test_explain_compares_bytes_in_a_folder_without_a_plan(operators):
+    for plan in Path("out/.opforge").glob("plan-*"):
+        plan.unlink()
+    edit(operators, "CPU: gelu_out_cpu", "CPU: gelu_other")
+    reasons = explained(*OPTIONS)["write"]
+    assert reasons["ATen/ops/gelu_native.h"] == "there is no record of an earlier run in out"
+    assert "ATen/ops/relu_native.h" not in reasons
+
+
+def test_explain_still_gives_reasons_without_the_last_runs_file(operators):
+    Path("out/.opforge/last-run").unlink()
+    edit(operators, "CPU: gelu_out_cpu", "CPU: gelu_other")
+    edit(Path("aten/templates/RegisterSchema.cpp"), "#include", "// edited\n#include")
+    reasons = explained(*OPTIONS)["write"]
+    assert reasons["ATen/ops/gelu_native.h"] == "gelu.out was edited"
+    assert reasons["ATen/RegisterSchema.cpp"] == "its frame changed"
+    Path("out/.opforge/last-run").unlink()
+    (change,) = explained(*OPTIONS, "--mps")["changes"]
+    assert change["what"] == "the generator, the options or a template changed"
+
+
+def test_explain_names_a_read_that_is_not_an_entry(tmp_path):
+    make_aten(tmp_path / "aten/src/ATen", torch_entries("abs", "add"))
+    lists = "inductor_fallback_ops = {%s}\naten_shimified_ops = {}\n"
+    options = ("--aten", "aten/src/ATen", "--aoti", "--out", "out")
+    write(tmp_path / "torchgen/aoti/fallback_ops.py", lists % '"aten.abs.default": {}')
+    generate(*options)
+    write(tmp_path / "torchgen/aoti/fallback_ops.py", lists % '"aten.abs.default": {}, "aten.add.Tensor": {}')
+    explanation = explained(*options)
+    assert explanation["families"] == ["add"]
+    assert set(explanation["write"].values()) == {"the shim lists changed for add"}
+
+
+def test_explain_sees_libraries_come_and_go_and_items_move():
+    write(Path("ops.yaml"), "- func: first::f(Tensor x) -> int\n")
+    generate("--ops", "ops.yaml", "--out", "out")
+    write(Path("ops.yaml"), "- func: second::f(Tensor x) -> int\n")
+    changes = explained("--ops", "ops.yaml", "--out", "out")["changes"]
+    assert [change["what"] for change in changes] == ["second is a new input", "first is no longer an input"]
+
+    backend("supported: [neg, einsum]")
+    generate("--backend", "backend.yaml", "--out", "out")
+    backend("supported: [neg]\nautograd: [einsum]")
+    (change,) = explained("--backend", "backend.yaml", "--out", "out")["changes"]
+    assert change["what"] == "einsum was edited" and "autograd" in line_at(change["place"])
+
+
+def test_the_reasons_for_touched_outputs_need_no_stage(operators, monkeypatch):
+    Path("out/ATen/ops/abs.h").unlink()
+    edit(Path("out/ATen/ops/add.h"), "#pragma once", "// edited")
+    parser = Parser("explain", INPUT_OPTIONS, RUN_OPTIONS)
+    run = parser.start_run(parser.read(OPTIONS))
+    monkeypatch.setattr(Run, "stages", property(lambda run: pytest.fail("a stage ran")))
+    state = run.planned_state()
+    assert input_changes(run) == []
+    assert reasons_by_path(run, state.touched(state.keys())) == {
+        "ATen/ops/abs.h": "it was deleted",
+        "ATen/ops/add.h": "it was edited after it was generated",
+    }
 
 
 def test_graph_shows_what_the_last_run_rebuilt(operators):

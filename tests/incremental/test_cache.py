@@ -18,10 +18,15 @@ from support.marks import needs
 from support.paths import ROOT
 
 from opforge.base import digest
-from opforge.store import database, manifest
+from opforge.store import cache
+from opforge.store.sealed import write_sealed
 
 OPS = "- func: lib::zap(Tensor self) -> Tensor\n  dispatch: {CPU: zap_cpu}\n"
 RUN = ("--ops", "ops.yaml", "--out", "out")
+#: Root ignores permissions unless it gives that power up.
+WITHOUT_ROOTS_POWER = []
+if os.geteuid() == 0:
+    WITHOUT_ROOTS_POWER = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
 
 
 @pytest.fixture(autouse=True)
@@ -31,11 +36,11 @@ def ops(isolated):
 
 def forge(old, new):
     """Changes the records as someone who can write the cache would, checksums and all."""
-    with closing(sqlite3.connect(f"cache/{database.FILE_NAME}")) as connection, connection:
+    with closing(sqlite3.connect(f"cache/{cache.FILE_NAME}")) as connection, connection:
         for key, head, body in connection.execute("SELECT key, h.data, b.data FROM heads h JOIN bodies b USING (key)"):
             forged = body.replace(old, new)
             head = head[32:].replace(old, new).replace(digest.of_bytes(body).encode(), digest.of_bytes(forged).encode())
-            connection.execute("UPDATE heads SET data = ? WHERE key = ?", (database._checksum(key, head) + head, key))
+            connection.execute("UPDATE heads SET data = ? WHERE key = ?", (cache.sealed_head(key, head), key))
             connection.execute("UPDATE bodies SET data = ? WHERE key = ?", (forged, key))
 
 
@@ -46,7 +51,7 @@ def test_a_cache_restored_elsewhere_renders_nothing(tmp_path):
     make_aten(Path("second/ATen"), "# Every line has moved.\n" + torch_entries("add", "view"))
     assert generate("--aten", "second/ATen", "--out", "second/out", "--cache", "second/cache")["rendered"] == 0
     assert snapshot("first/out") == snapshot("second/out")
-    assert str(tmp_path).encode() not in Path("second/cache", database.FILE_NAME).read_bytes()
+    assert str(tmp_path).encode() not in Path("second/cache", cache.FILE_NAME).read_bytes()
 
 
 def test_one_cache_serves_branches_and_releases(ops):
@@ -57,18 +62,16 @@ def test_one_cache_serves_branches_and_releases(ops):
             assert generate(*RUN, "--torch-version", version)["rendered"] == rendered
 
 
-@needs(*["setpriv"] * (os.geteuid() == 0))
+@needs(*WITHOUT_ROOTS_POWER[:1])
 def test_a_read_only_cache_gives_hits(ops):
     generate(*RUN)
     ops.write_text(OPS + OPS.replace("zap", "zip"))
-    store = Path("cache", database.FILE_NAME)
+    store = Path("cache", cache.FILE_NAME)
     before = store.read_bytes()
     store.chmod(0o444)
     store.parent.chmod(0o555)
-    # Root ignores permissions unless it gives that power up.
-    powerless = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] * (os.geteuid() == 0)
-    command = [*powerless, sys.executable, "-m", "opforge", "generate", "--ops", "ops.yaml", "--out", "new", "--json"]
-    summary = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    command = [sys.executable, "-m", "opforge", "generate", "--ops", "ops.yaml", "--out", "new", "--json"]
+    summary = json.loads(subprocess.run([*WITHOUT_ROOTS_POWER, *command], capture_output=True, check=True).stdout)
     store.parent.chmod(0o755)
     assert (summary["rendered"], summary["diagnostics"]) == (1, [])
     assert store.read_bytes() == before
@@ -118,7 +121,7 @@ def library(name):
 def test_prune_drops_the_least_recently_used():
     for name in ("kept", "dropped", "kept"):
         generate("--ops", library(name), "--out", "out")
-    size = Path("cache", database.FILE_NAME).stat().st_size
+    size = Path("cache", cache.FILE_NAME).stat().st_size
     assert opforge("cache", "prune", "--cache-size", size * 3, "--json").json["freed"] >= size / 4
     assert generate("--ops", "kept.yaml", "--out", "a")["rendered"] == 0
     assert generate("--ops", "dropped.yaml", "--out", "b")["rendered"] > 0
@@ -127,7 +130,7 @@ def test_prune_drops_the_least_recently_used():
 def test_generating_prunes_by_itself():
     for name in "abcd":
         generate("--ops", library(name), "--out", "out", "--cache-size", "2M")
-        assert Path("cache", database.FILE_NAME).stat().st_size <= 2**19
+        assert Path("cache", cache.FILE_NAME).stat().st_size <= 2**19
     generate("--ops", "d.yaml", "--out", "cold", "--cache", "empty")
     assert snapshot("out") == snapshot("cold")
 
@@ -138,7 +141,7 @@ def test_a_record_cannot_write_outside_the_output_folder(path, tmp_path):
     generate(*RUN)
     Path("out/link").symlink_to(tmp_path)
     forge(b"lib/ops/zap.h", path.format(root=tmp_path).encode())
-    Path("out/.opforge/manifest").unlink()
+    Path("out/.opforge/manifest-2-all").unlink()
     result = opforge("generate", *RUN)
     assert result.status == 1
     assert "refusing to write" in result.err
@@ -151,7 +154,7 @@ def test_a_manifest_cannot_delete_outside_the_output_folder(command, tmp_path):
     generate(*RUN)
     Path("out/link").symlink_to(tmp_path)
     paths = ["../victim", str(tmp_path / "victim"), "link/victim", "@elsewhere/victim", "@/../victim", "", "a\0b"]
-    manifest.write_sealed("out", "owned", {"steps": {"sources": paths}})
+    write_sealed("out/.opforge/owned", 1, {"steps": {"sources": paths}})
     assert opforge(command, *RUN).status == 0
     assert victim.read_text() == "mine"
 

@@ -1,23 +1,25 @@
 """Kills, full disks, races and damage. After each, the next run must equal a cold one."""
 
 import itertools
-import os
 import random
 import resource
 import shutil
 import signal
 import sqlite3
-import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+from support.checkouts import make_checkout
 from support.commands import generate, opforge, spawn
+from support.damage import damage
 from support.files import snapshot, write
 from support.installed_torch import make_aten, torch_entries
 from support.paths import ROOT
+from support.stopping import in_child, stop_at
 
-from opforge.store import database
+from opforge.store import cache
 
 BEFORE = """
 - func: lib::zap(Tensor self) -> Tensor
@@ -29,6 +31,8 @@ AFTER = """
   dispatch: {CPU: zip_cpu, CUDA: zip_cuda}
 """
 RUN = ("--ops", "ops.yaml", "--out", "out")
+MANIFEST = "out/.opforge/manifest-2-all"
+PLAN = "out/.opforge/plan-2-all.sqlite"
 
 
 def cold(text):
@@ -36,43 +40,6 @@ def cold(text):
     shutil.rmtree("cold", ignore_errors=True)
     generate("--ops", "ops.yaml", "--out", "cold", "--cache", "cold-cache")
     return snapshot("cold")
-
-
-def in_child(prepare, *arguments):
-    """Runs a command in a forked process, and returns its exit code, or minus the signal that ended it."""
-    if process := os.fork():
-        return os.waitstatus_to_exitcode(os.waitpid(process, 0)[1])
-    status = 99
-    try:
-        prepare()
-        result = opforge(*arguments)
-        status = result.status if result.status != 1 or "error: cannot write" in result.err else 98
-    finally:
-        os._exit(status)
-
-
-def stop_at(step, sent):
-    """Sends this process a signal just before its `step`th change to a file or the database."""
-    steps = itertools.count()
-
-    def tick(*_):
-        if next(steps) == step:
-            os.kill(os.getpid(), sent)
-
-    def audit(event, arguments):
-        writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-        if writes or event in ("os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.utime"):
-            tick()
-
-    def connect(*arguments, real=sqlite3.connect, **options):
-        connection = real(*arguments, **options)
-        # Python would swallow a KeyboardInterrupt inside this callback.
-        connection.set_trace_callback(tick if sent == signal.SIGKILL else None)
-        return connection
-
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    sqlite3.connect = connect
-    sys.addaudithook(audit)
 
 
 @pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
@@ -95,6 +62,25 @@ def test_stopping_at_each_step_that_writes(sent, then):
         generate(*RUN)
         assert snapshot("out") == whole[then], f"after stopping at step {step}"
     assert step > 40
+
+
+@pytest.mark.parametrize(("kind", "was_there"), [("os.mkdir", False), ("os.rename", False), ("os.rmdir", True)])
+def test_a_kill_leaves_no_empty_folder_behind(kind, was_there):
+    """The shims stand several folders deep, and those folders hold nothing else."""
+    make_checkout()
+    plain = ("--aten", "aten/src/ATen", "--out", "out")
+    generate(*plain)
+    expected = snapshot("out")
+    for step in itertools.count():
+        if was_there:
+            generate(*plain, "--aoti")
+        command = ("generate", *plain) if was_there else ("generate", *plain, "--aoti")
+        status = in_child(lambda step=step: stop_at(step, signal.SIGKILL, [kind]), *command)
+        generate(*plain)
+        assert snapshot("out") == expected, f"after stopping at step {step}"
+        if status != -signal.SIGKILL:
+            break
+    assert status == 0 and step > 1
 
 
 def test_a_full_disk_changes_no_output():
@@ -135,18 +121,7 @@ def test_racing_runs_with_different_inputs_leave_one_whole_result():
     assert snapshot("out") in wholes
 
 
-def damage(path, rng):
-    data = bytearray(path.read_bytes())
-    if rng.random() < 0.25:
-        del data[rng.randrange(1, len(data)) :]
-    else:
-        # Most of a small database is padding, where a flipped bit would test nothing.
-        for at in rng.sample([at for at, byte in enumerate(data) if byte or at < 100], rng.choice([1, 1, 20])):
-            data[at] ^= 1 << rng.randrange(8)
-    path.write_bytes(data)
-
-
-@pytest.mark.parametrize("file", [f"cache/{database.FILE_NAME}", "out/.opforge/manifest", "out/.opforge/owned"])
+@pytest.mark.parametrize("file", [f"cache/{cache.FILE_NAME}", MANIFEST, "out/.opforge/owned"])
 def test_damage_is_a_miss_reported_once(file):
     rng, after, reported = random.Random(file), cold(AFTER), 0
     for _ in range(40):
@@ -164,6 +139,69 @@ def test_damage_is_a_miss_reported_once(file):
         shutil.rmtree("out")
         assert generate(*RUN)["diagnostics"] == []
     assert reported >= (10 if "sqlite" in file else 40)
+
+
+@pytest.mark.parametrize("file", [PLAN, "out/.opforge/last-run"])
+def test_damage_to_what_any_run_can_make_again_costs_only_time(file):
+    rng, after = random.Random(file), cold(AFTER)
+    for _ in range(40):
+        write(Path("ops.yaml"), BEFORE)
+        generate(*RUN)
+        damage(Path(file), rng)
+        write(Path("ops.yaml"), AFTER)
+        assert generate(*RUN)["diagnostics"] == []
+        assert snapshot("out") == after
+
+
+@pytest.mark.parametrize("table", ["units", "heads", "outputs", "claims", "forms"])
+def test_a_plan_that_lost_rows_is_not_trusted(table):
+    edited = BEFORE.replace("zap_cpu", "zap_new") + AFTER
+    expected = cold(edited)
+    write(Path("ops.yaml"), BEFORE)
+    generate(*RUN)
+    with closing(sqlite3.connect(PLAN)) as connection, connection:
+        assert connection.execute(f"DELETE FROM {table}").rowcount
+    write(Path("ops.yaml"), edited)
+    generate(*RUN)
+    assert snapshot("out") == expected
+
+
+@pytest.mark.parametrize("file", [PLAN, MANIFEST, "out/.opforge/owned"])
+def test_a_lost_state_file_forgets_no_output(file):
+    after = cold(AFTER)
+    write(Path("ops.yaml"), BEFORE)
+    generate(*RUN)
+    Path(file).unlink()
+    write(Path("ops.yaml"), AFTER)
+    generate(*RUN)
+    assert snapshot("out") == after
+
+
+@pytest.mark.parametrize("file", [PLAN, MANIFEST])
+def test_a_state_file_from_an_earlier_run_is_not_trusted(file):
+    before = cold(BEFORE)
+    generate(*RUN)
+    earlier = Path(file).read_bytes()
+    write(Path("ops.yaml"), AFTER)
+    generate(*RUN)
+    Path(file).write_bytes(earlier)
+    write(Path("ops.yaml"), BEFORE)
+    generate(*RUN)
+    assert snapshot("out") == before
+
+
+def test_a_damaged_receipt_hides_no_edit_to_an_output():
+    rng, after, receipt = random.Random(0), cold(AFTER), Path("out/.opforge/receipt")
+    for lost_paths in range(40):
+        assert opforge("generate", *RUN).status == 0
+        if lost_paths < 20:
+            # A receipt ends with the paths of the outputs, where random damage would seldom fall.
+            receipt.write_bytes(receipt.read_bytes().rsplit(b"\0", lost_paths)[0])
+        else:
+            damage(receipt, rng)
+        write(Path("out/lib/ops/zip.h"), "edited")
+        assert opforge("generate", *RUN).status == 0
+        assert snapshot("out") == after
 
 
 def test_a_cache_that_cannot_be_made_costs_only_time():

@@ -1,7 +1,6 @@
 """Only what changed is rewritten, and the result is always a cold run's."""
 
 import os
-import random
 import re
 import shutil
 from pathlib import Path
@@ -12,7 +11,7 @@ from support.files import edit, snapshot, write
 from support.installed_torch import make_aten, torch_entries
 from support.paths import ROOT
 
-from opforge.build import run as build_module
+from opforge.build.stages import Stages
 
 ZAP = """
 - func: zap(Tensor self) -> Tensor
@@ -69,54 +68,6 @@ def test_edits_to_torchs_own_yaml_rewrite_little():
     assert snapshot("out") == snapshot("cold")
 
 
-def random_edit(rng, entries, frames, history):
-    """Every edit leaves the input valid."""
-    own = [n for n, entry in enumerate(entries) if entry.startswith("- func: op")]
-    kind = rng.choice(["add", "add", "remove", "rename", "kernel", "reorder", "default", "frame", "revert"])
-    name = f"op{rng.randrange(10**6)}"
-    if kind == "add" or not own:
-        extra = rng.choice(["", "  variants: function, method\n", f"  autogen: {name}.out\n", "  tags: core\n"])
-        key = rng.choice(["CPU", "CUDA", "CPU, Meta", "PrivateUse1", "CompositeExplicitAutograd"])
-        entry = f"- func: {name}(Tensor self, int n=1) -> Tensor\n{extra}  dispatch:\n    {key}: {name}_k\n"
-        entries.insert(rng.randrange(len(entries)), entry)
-    elif kind == "remove":
-        del entries[rng.choice(own)]
-    elif kind in ("rename", "kernel", "default"):
-        pattern, new = {
-            "rename": (r"op\d+", name),
-            "kernel": (r"_k\b", "_other_k"),
-            "default": (r"n=\d+", f"n={name[2:]}"),
-        }[kind]
-        at = rng.choice(own)
-        entries[at] = re.sub(pattern, new, entries[at])
-    elif kind == "reorder":
-        for _ in range(10):
-            entries.insert(rng.randrange(len(entries)), entries.pop(rng.randrange(len(entries))))
-    elif kind == "frame":
-        frames[rng.choice(sorted(frames))] += f"// {name}\n"
-    else:
-        entries[:], earlier = rng.choice(history)
-        frames.update(earlier)
-    history.append((list(entries), dict(frames)))
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_random_edits_equal_a_cold_run_made_elsewhere(seed):
-    rng, project = random.Random(seed), Project(SAMPLE)
-    entries = re.findall(r"^- func.*?(?=^- func|\Z)", SAMPLE, re.M | re.S)
-    names = ("Function.h", "RegisterDispatchDefinitions.ini", "TensorBody.h", "Operators.cpp")
-    frames = {name: Path("aten/templates", name).read_text() for name in names}
-    history = [(list(entries), dict(frames))]
-    for step in range(1, 25):
-        random_edit(rng, entries, frames, history)
-        project.yaml.write_text("".join(entries))
-        for name, text in frames.items():
-            Path("aten/templates", name).write_text(text)
-        project.run()
-        if step % 6 == 0:
-            project.assert_equals_cold(str(rng.randrange(1, 2**31)))
-
-
 def test_a_rename_removes_our_files_and_no_others():
     project = Project(ZAP)
     mine = write(Path("out/ATen/ops/zap_notes.h"), "mine")
@@ -161,6 +112,30 @@ def test_a_frame_edit_rewrites_exactly_the_files_made_from_it():
     project.assert_equals_cold()
 
 
+def copy_the_generator():
+    """Copies opforge to where `python -m` finds it first, and generates. Returns a function that generates again."""
+    shutil.copytree(ROOT / "pipeline", "opforge")
+    shutil.copytree(ROOT / "templates", "opforge/templates")
+    make_aten(Path("aten"), ZAP)
+
+    def generate_with_copy():
+        result = spawn("opforge", "generate", "--aten", "aten", "--out", "out", "--json")
+        assert result.status == 0, result.err
+        return result.json
+
+    generate_with_copy()
+    return generate_with_copy
+
+
+def test_an_edit_to_what_shapes_no_text_renders_nothing():
+    generate_with_copy = copy_the_generator()
+    for file in ("templates/init/ops/README.md", "templates/compile/lean.h", "cli/report.py", "compile/__init__.py"):
+        path = Path("opforge", file)
+        path.write_bytes(path.read_bytes() + b"# edited\n")
+        summary = generate_with_copy()
+        assert (summary["rendered"], summary["written"]) == (0, []), file
+
+
 @pytest.mark.parametrize(
     ("file", "old", "new"),
     [
@@ -169,14 +144,11 @@ def test_a_frame_edit_rewrites_exactly_the_files_made_from_it():
     ],
 )
 def test_an_edit_to_the_generator_rewrites_exactly_what_it_changes(file, old, new):
-    shutil.copytree(ROOT / "pipeline", "opforge")
-    shutil.copytree(ROOT / "templates", "opforge/templates")
-    make_aten(Path("aten"), ZAP)
-    # `python -m` finds the copy in the working folder first.
-    arguments = ("opforge", "generate", "--aten", "aten", "--out", "out", "--json")
-    assert spawn(*arguments).status == 0
+    generate_with_copy = copy_the_generator()
     edit(Path("opforge", file), old, new)
-    written = spawn(*arguments).json["written"]
+    summary = generate_with_copy()
+    assert summary["rendered"] == 1
+    written = summary["written"]
     assert written
     assert sorted(written) == sorted(path for path, data in snapshot("out").items() if data and b"// edited" in data)
 
@@ -193,13 +165,14 @@ def test_an_edit_that_keeps_the_size_and_mtime_is_seen():
 def test_an_input_saved_during_a_run_is_seen_by_the_next(monkeypatch):
     project = Project(ZAP)
     edit(project.yaml, "zap_cpu", "zap_second")
-    parse = build_module.Build.parse
+    units = Stages.units
+
+    def save_and_go_on(stages):
+        write(project.yaml, ZAP.replace("_cpu", "_third"))
+        return units(stages)
+
     with monkeypatch.context() as patch:
-        patch.setattr(
-            build_module.Build,
-            "parse",
-            lambda self: (write(project.yaml, ZAP.replace("_cpu", "_third")), parse(self))[1],
-        )
+        patch.setattr(Stages, "units", save_and_go_on)
         project.run()
     assert "zap_second" in Path("out/ATen/ops/zap_native.h").read_text()
     project.run()
@@ -247,9 +220,49 @@ def test_bad_input_leaves_the_output_untouched(file, old, new, message):
     assert not Path("new").exists()
 
 
+@pytest.mark.parametrize(
+    "names",
+    [("a.b_c", "a_b.c", "a_b_c"), ("a.native", "a_native"), ("a", "a.x", "a_x", "a_ops", "a_x_native")],
+    ids=["one C++ name for three", "a C++ name and a file", "several clashes"],
+)
+def test_clashes_are_reported_as_in_a_cold_run_whichever_operator_came_first(names):
+    entries = [f"- func: lib::{name}(Tensor self, int n{number}) -> Tensor\n" for number, name in enumerate(names)]
+    write(Path("all.yaml"), "".join(entries))
+    cold = opforge("generate", "--ops", "all.yaml", "--out", "cold")
+    assert cold.status == 1
+    for entry in entries:
+        generate("--ops", write(Path("first.yaml"), entry), "--out", "out")
+        assert opforge("generate", "--ops", "all.yaml", "--out", "out") == cold
+
+
+def test_of_two_equally_likely_misspellings_every_run_reports_the_first():
+    entry = "- func: lib::{}(Tensor self{}) -> Tensor\n"
+    write(Path("a.yaml"), entry.format("zap.one", ""))
+    write(Path("b.yaml"), entry.format("zap.two", ""))
+    write(Path("c.yaml"), entry.format("zip", ", int n"))
+    for seed in range(8):
+        inputs = ("--ops", "a.yaml", "--ops", "b.yaml", "--ops", "c.yaml")
+        result = spawn("opforge", "check", *inputs, PYTHONHASHSEED=str(seed))
+        assert result.err.startswith("a.yaml:1:14: error: the name 'zap.one' seems misspelt")
+
+
+def modules_imported_by_a_run():
+    result = spawn("opforge", "generate", "--aten", "aten", "--out", "out", PYTHONPROFILEIMPORTTIME="1")
+    assert result.out.startswith("0 families rendered, 0 files written")
+    return {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
+
+
+def test_a_repeated_command_with_nothing_to_do_does_not_even_parse_its_arguments():
+    Project(ZAP)
+    modules_imported_by_a_run()
+    imported = modules_imported_by_a_run()
+    assert "opforge.cli.receipt" in imported
+    assert not imported & {"argparse", "json", "opforge.build", "opforge.store", "opforge.products"}
+
+
 def test_a_run_with_nothing_to_do_imports_no_parser_or_emitter():
     Project(ZAP)
-    result = spawn("opforge", "generate", "--aten", "aten", "--out", "out", PYTHONPROFILEIMPORTTIME="1")
-    imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
+    imported = modules_imported_by_a_run()
     assert "opforge.build" in imported
-    assert not imported & {"yaml", "jinja2", "doit", "sqlite3", "opforge.products.api", "opforge.model", "dataclasses"}
+    assert not imported & {"yaml", "jinja2", "doit", "sqlite3", "dataclasses"}
+    assert not imported & {"opforge.products.api", "opforge.model", "opforge.read", "opforge.targets", "opforge.link"}

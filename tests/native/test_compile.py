@@ -13,7 +13,7 @@ from support.marks import needs
 from support.paths import ROOT, SLOW
 from support.samples import OPINFO_KEYS
 
-from opforge.compile.choice import Choice
+from opforge.compile import sources
 
 pytestmark = [pytest.mark.compiles, needs("g++", "ccache")]
 
@@ -128,15 +128,18 @@ def test_a_compiler_error_comes_whole_with_its_entry(checkout):
 
 def test_opinfo_samples_give_the_stock_results_from_our_kernels(checkout, monkeypatch):
     """On all of CPU and some files of the other keys. tests/slow/opinfo.py has the whole."""
-    whole = Choice.plan
+    wanted = re.compile(r"shared|kernels|RegisterCPU.*|RegisterBackendSelect|Register\w+_[01]?0")
 
-    def sampled(choice):
-        plan = whole(choice)
-        wanted = re.compile(r"shared|kernels|RegisterCPU.*|RegisterBackendSelect|Register\w+_[01]?0")
-        units = [u for u in plan.units if wanted.fullmatch(u.source.stem) or 'impl("rms_norm"' in u.source.read_text()]
-        return dataclasses.replace(plan, units=tuple(units))
+    def is_sampled(translation_unit):
+        source = translation_unit.source
+        return wanted.fullmatch(source.stem) or 'impl("rms_norm"' in source.read_text()
 
-    monkeypatch.setattr(Choice, "plan", sampled)
+    def prepare_sample(*arguments):
+        whole = sources.prepare_sources(*arguments)
+        sample = tuple(filter(is_sampled, whole.job.translation_units))
+        return whole._replace(job=dataclasses.replace(whole.job, translation_units=sample))
+
+    monkeypatch.setattr("opforge.compile.run.prepare_sources", prepare_sample)
     notes = [note["message"] for note in checkout.build("--keys", OPINFO_KEYS)["diagnostics"]]
     assert any("does not export at::native::" in note and "rms_norm (CompositeImplicit" in note for note in notes)
 

@@ -1,5 +1,6 @@
 """ninja, ccache and the precompiled header, on a project small enough to build many times."""
 
+import dataclasses
 import json
 import os
 import random
@@ -12,10 +13,13 @@ import time
 import pytest
 from support import tiny_build
 from support.marks import needs
-from support.tiny_build import SOURCES, Tiny, names, warnings
+from support.tiny_build import SOURCES, Tiny, builder_for, names, warnings
 
 from opforge.base.diagnostics import Failure
-from opforge.compile import engine, objects, prelude, toolchain
+from opforge.compile import object_cache, prelude, toolchain
+from opforge.compile.builder import CompilerErrors
+from opforge.compile.job import TranslationUnit
+from opforge.compile.report import CompileReport
 
 pytestmark = [pytest.mark.compiles, needs("g++", "ccache")]
 
@@ -83,7 +87,9 @@ def test_a_read_only_cache_gives_hits_and_is_not_written(tiny, tmp_path, monkeyp
     tiny.build()
     subprocess.run(["chmod", "-R", "a-w", tiny.cache], check=True)
     if os.geteuid() == 0:  # Modes do not bind root.
-        monkeypatch.setattr(objects.os, "access", lambda path, mode: mode != os.W_OK and os.stat(path).st_mode & 0o100)
+        monkeypatch.setattr(
+            object_cache.os, "access", lambda path, mode: mode != os.W_OK and os.stat(path).st_mode & 0o100
+        )
     before = {path: path.read_bytes() for path in tiny.cache.rglob("*") if path.is_file()}
     second = Tiny(tmp_path / "second", tiny.cache)
     second.write("src/value.h", "#define VALUE 4\n")
@@ -108,7 +114,7 @@ def test_damaged_entries_are_misses_that_are_reported_once_and_repaired(tiny, tm
 
 def test_damaged_build_files_are_made_again(tiny):
     tiny.build()
-    for path in sorted(tiny.plan().folder.rglob("*")):
+    for path in sorted(tiny.job().folder.rglob("*")):
         if path.is_file():
             path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
             tiny.build()
@@ -130,7 +136,7 @@ def test_configuration_inside_the_cache_is_not_read(tiny):
 
 
 def test_without_ccache_one_line_says_what_is_missed(tiny, monkeypatch):
-    monkeypatch.setattr(objects, "find_ccache", lambda: None)
+    monkeypatch.setattr(object_cache, "find_ccache", lambda: None)
     (note,) = tiny.build().diagnostics
     assert "ccache is not installed" in note.message and tiny.answer() == 101
     assert names(tiny.build().up_to_date) == SOURCES
@@ -139,9 +145,9 @@ def test_without_ccache_one_line_says_what_is_missed(tiny, monkeypatch):
 def test_an_error_is_shown_whole_with_real_paths_and_the_library_stays(tiny):
     tiny.build()
     tiny.write("src/value.h", "#define VALUE nothing\n")
-    with pytest.raises(engine.CompilerErrors) as raised:
+    with pytest.raises(CompilerErrors) as raised:
         tiny.build()
-    assert f"{tiny.root}/src/value.h:1:" in raised.value.outputs[tiny.root / "src/kernel.cpp"]
+    assert f"{tiny.root}/src/value.h:1:" in raised.value.printed[tiny.root / "src/kernel.cpp"]
     assert tiny.answer() == 101
 
 
@@ -155,6 +161,80 @@ def test_flags_of_the_user_are_honoured_and_listed_for_editors(tiny, monkeypatch
         assert tiny.answer() == 130 + more
     for entry in json.loads((tiny.root / "out/.opforge/compile_commands.json").read_text()):
         subprocess.run([*entry["arguments"], "-fsyntax-only"], cwd=entry["directory"], check=True)
+
+
+def _build_only(job, *source_names):
+    report = CompileReport(job.out / "unused.so")
+    with builder_for(job) as builder:
+        builder.build(report, only=[unit for unit in job.translation_units if unit.source.name in source_names])
+    return report
+
+
+def _outdated(job):
+    with builder_for(job) as builder:
+        return names(unit.source for unit in builder.outdated())
+
+
+def _ninja_files_and_objects(job):
+    paths = [*job.folder.glob("*.ninja"), *job.folder.glob("objects/*.o")]
+    return {path.name: path.read_bytes() for path in paths}
+
+
+def test_a_job_built_in_parts_equals_the_job_built_whole(tiny, compiler):
+    job = tiny.job()
+    tiny.build()
+    whole = _ninja_files_and_objects(job)
+    shutil.rmtree(job.folder)
+    shutil.rmtree(tiny.cache)
+
+    first = _build_only(job, "kernel.cpp")
+    assert (names(first.compiled), first.cached, first.up_to_date) == (["kernel.cpp"], [], [])
+    assert first.precompiled_header == "compiled"
+    assert _outdated(job) == ["generated.cpp", "other.cpp"]
+
+    second = _build_only(job, "kernel.cpp", "generated.cpp", "other.cpp")
+    assert (names(second.compiled), names(second.up_to_date)) == (["generated.cpp", "other.cpp"], ["kernel.cpp"])
+    assert second.precompiled_header == ""
+    assert _outdated(job) == []
+    assert _ninja_files_and_objects(job) == whole
+
+
+def test_a_part_makes_only_the_precompiled_header_that_it_needs(tiny):
+    job = tiny.job()
+    generated, kernel, other = job.translation_units
+    job = dataclasses.replace(
+        job,
+        translation_units=(generated, dataclasses.replace(kernel, prelude="second.h"), other),
+        preludes={**job.preludes, "second.h": "#include <stddef.h>\n"},
+    )
+    _build_only(job, "kernel.cpp")
+    assert names(job.folder.glob("*.gch")) == ["second.h.gch"]
+
+
+def test_an_error_outside_a_part_does_not_fail_it(tiny):
+    tiny.write("src/value.h", "#define VALUE nothing\n")
+    assert names(_build_only(tiny.job(), "other.cpp").compiled) == ["other.cpp"]
+    with pytest.raises(CompilerErrors):
+        _build_only(tiny.job(), "kernel.cpp")
+
+
+def test_an_empty_part_builds_nothing_and_a_foreign_one_is_refused(tiny):
+    job = tiny.job()
+    report = _build_only(job)
+    assert (report.compiled, report.up_to_date, _outdated(job)) == ([], [], SOURCES)
+    with builder_for(job) as builder, pytest.raises(ValueError, match="not a part of this job"):
+        builder.build(report, only=[TranslationUnit(tiny.root / "foreign.cpp")])
+
+
+def test_an_unrelated_warning_does_not_hide_the_one_about_damage(tiny, tmp_path):
+    tiny.build()
+    for entry in tiny.cache.glob("objects/?/?/*R"):
+        entry.write_bytes(entry.read_bytes()[:-20])
+    report = CompileReport(tiny.library)
+    report.warn("kv_cache has no kernel")
+    with builder_for(Tiny(tmp_path / "second", tiny.cache).job()) as builder:
+        builder.build(report)
+    assert warnings(report)[1:] == ["the object cache held damaged entries, which were compiled again"]
 
 
 def _start(root, cache):
@@ -184,14 +264,14 @@ def test_a_build_after_a_kill_is_right(tiny):
 
 
 def test_statistics_and_trimming(tiny, tmp_path):
-    assert objects.statistics(tiny.cache) == (0, 0, 0, 0)
+    assert object_cache.statistics(tiny.cache) == (0, 0, 0, 0)
     tiny.build()
     Tiny(tmp_path / "second", tiny.cache).build()
-    before = objects.statistics(tiny.cache)
+    before = object_cache.statistics(tiny.cache)
     assert (before.files, before.hits, before.misses) == (8, 3, 4)
-    assert objects.trim(tiny.cache, before.bytes) == 0
-    freed = objects.trim(tiny.cache, before.bytes // 2)
-    assert objects.statistics(tiny.cache).bytes == before.bytes - freed <= before.bytes // 2
+    assert object_cache.trim(tiny.cache, before.bytes) == 0
+    freed = object_cache.trim(tiny.cache, before.bytes // 2)
+    assert object_cache.statistics(tiny.cache).bytes == before.bytes - freed <= before.bytes // 2
     # The header was used least recently.
     assert names(Tiny(tmp_path / "third", tiny.cache).build().cached) == SOURCES
 
@@ -214,4 +294,4 @@ def test_a_bad_compiler_is_named(monkeypatch, value, said):
     ],
 )
 def test_the_prelude_goes_only_where_it_changes_nothing(source, expected):
-    assert prelude.suits(source) is expected
+    assert prelude.can_take_prelude(source) is expected

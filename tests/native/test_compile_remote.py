@@ -14,7 +14,7 @@ from support.tiny_build import SOURCES, Tiny, names, warnings
 
 from opforge.base.diagnostics import UsageError
 from opforge.compile import remote
-from opforge.compile.remote import Remote
+from opforge.compile.remote import RemoteCache
 
 pytestmark = [pytest.mark.compiles, needs("g++", "ccache")]
 
@@ -75,7 +75,10 @@ def test_a_second_checkout_with_an_empty_cache_compiles_nothing(url, tmp_path, m
     monkeypatch.setenv("CCACHE_LOGFILE", str(tmp_path / "first/log"))
     first, second = Tiny(tmp_path / "first"), Tiny(tmp_path / "else/where")
     first.build()  # What was built before the remote was set is shared too.
-    reports = [first.build(remote=Remote.parse(url, False)), second.build(remote=Remote.parse(url, True))]
+    reports = [
+        first.build(remote=RemoteCache.parse(url, read_only=False)),
+        second.build(remote=RemoteCache.parse(url, read_only=True)),
+    ]
     assert (names(reports[1].cached), reports[1].precompiled_header, second.answer()) == (SOURCES, "", 101)
     assert [report.diagnostics for report in reports] == [[], []]
 
@@ -87,13 +90,13 @@ def test_a_second_checkout_with_an_empty_cache_compiles_nothing(url, tmp_path, m
 
 def test_a_read_only_job_stores_nothing(url, tmp_path):
     for name in ("first", "second"):
-        report = Tiny(tmp_path / name).build(remote=Remote.parse(url, True))
+        report = Tiny(tmp_path / name).build(remote=RemoteCache.parse(url, read_only=True))
         assert (names(report.compiled), report.diagnostics) == (SOURCES, [])
 
 
 def test_a_wrong_password_costs_one_warning(url, tmp_path, monkeypatch):
     monkeypatch.setenv("OPFORGE_REMOTE_PASSWORD", "mistaken")
-    (warning,) = warnings(Tiny(tmp_path / "first").build(remote=Remote.parse(url, False)))
+    (warning,) = warnings(Tiny(tmp_path / "first").build(remote=RemoteCache.parse(url, read_only=False)))
     assert url in warning and "mistaken" not in warning
 
 
@@ -130,7 +133,7 @@ def answering(body):
     [("http", "down"), ("redis", "down"), ("http", "silent"), ("redis", "silent"), ("http", "rubbish")],
 )
 def test_a_bad_remote_costs_one_warning(tmp_path, monkeypatch, scheme, fault):
-    monkeypatch.setattr(remote, "_PATIENCE", 1)
+    monkeypatch.setattr(remote, "_TIMEOUT_SECONDS", 1)
     tiny = Tiny(tmp_path)
     with ExitStack() as stack:
         if fault == "rubbish":
@@ -141,7 +144,7 @@ def test_a_bad_remote_costs_one_warning(tmp_path, monkeypatch, scheme, fault):
             port = held.getsockname()[1]
             if fault == "silent":
                 held.listen()
-        report = tiny.build(remote=Remote.parse(f"{scheme}://127.0.0.1:{port}", False))
+        report = tiny.build(remote=RemoteCache.parse(f"{scheme}://127.0.0.1:{port}", read_only=False))
     (warning,) = warnings(report)
     assert f"remote cache {scheme}://127.0.0.1:{port}" in warning
     assert (names(report.compiled), tiny.answer()) == (SOURCES, 101)
@@ -152,7 +155,7 @@ def test_a_bad_remote_costs_one_warning(tmp_path, monkeypatch, scheme, fault):
 def test_a_token_is_sent_as_a_bearer(tmp_path, monkeypatch):
     monkeypatch.setenv("OPFORGE_REMOTE_TOKEN", "a|b=c")
     with answering(b"") as (port, seen):
-        Tiny(tmp_path).build(remote=Remote.parse(f"http://127.0.0.1:{port}", True))
+        Tiny(tmp_path).build(remote=RemoteCache.parse(f"http://127.0.0.1:{port}", read_only=True))
     assert set(seen) == {"Bearer a|b=c"}
 
 
@@ -161,7 +164,7 @@ def test_a_token_is_sent_as_a_bearer(tmp_path, monkeypatch):
 )
 def test_a_bad_address_is_refused_without_being_repeated(text):
     with pytest.raises(UsageError) as raised:
-        Remote.parse(text, False)
+        RemoteCache.parse(text, read_only=False)
     assert "hush" not in repr(raised.value.diagnostics)
 
 

@@ -23,8 +23,6 @@ from comparison import before_and_after
 from torch.utils import _pytree as pytree
 from torch.utils._python_dispatch import TorchDispatchMode
 
-opinfo.torch, opinfo.pytree = torch, pytree
-
 
 class Recorder(TorchDispatchMode):
     def __init__(self):

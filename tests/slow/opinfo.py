@@ -19,8 +19,11 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
+import torch
 from comparison import before_and_after
 from support.samples import OPINFO_KEYS
+from torch.utils import _pytree as pytree
+from torch.utils._python_dispatch import TorchDispatchMode
 
 #: Their values differ between two runs of the stock wheel, so only their layout is compared.
 UNSETTLED = re.compile(r"empty|resize|lstsq")
@@ -154,22 +157,9 @@ if __name__ == "__main__":
     options = parser.parse_args()
     if options.library is None:
         options.library = options.out / ".opforge/libsix.so"
-        build = [
-            "compile",
-            "--aten",
-            "torch",
-            "--keys",
-            OPINFO_KEYS,
-            "--out",
-            options.out,
-            "--library",
-            options.library,
-        ]
+        build = ["compile", "--aten", "torch", "--keys", OPINFO_KEYS]
+        build += ["--out", options.out, "--library", options.library]
         subprocess.run([sys.executable, "-m", "opforge", *build], check=True, stdout=sys.stderr)
-
-    import torch
-    from torch.utils import _pytree as pytree
-    from torch.utils._python_dispatch import TorchDispatchMode
 
     warnings.simplefilter("ignore")
     report = compare(options.library, options.out, options.every)

@@ -1,12 +1,16 @@
-"""A project of three small C++ files, for tests of the compile engine that need none of torch's slow headers."""
+"""A project of three small C++ files, for tests of compiling that need none of torch's slow headers."""
 
 import ctypes
 import shutil
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
-from opforge.compile import engine, library, toolchain
-from opforge.compile.plan import PRELUDE, Plan, Report, Unit
+from opforge.compile import library, toolchain
+from opforge.compile.build_folder import lock_build_folder
+from opforge.compile.builder import ObjectBuilder
+from opforge.compile.job import PRELUDE, CompileJob, TranslationUnit
+from opforge.compile.report import CompileReport
 
 FILES = {
     "out/generated.cpp": '#include <base.h>\nint kernel();\nextern "C" int answer() { return BASE + kernel(); }\n',
@@ -30,19 +34,20 @@ class Tiny:
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)
         (self.root / name).write_text(text)
 
-    def plan(self, **options):
-        units = tuple(Unit(self.root / name) for name in FILES if name.endswith(".cpp"))
+    def job(self, **options):
+        translation_units = tuple(TranslationUnit(self.root / name) for name in FILES if name.endswith(".cpp"))
         preludes = {PRELUDE: "#include <base.h>\n"}
-        return Plan(self.root / "out", self.cache, units, preludes, ("-fPIC",), **{"jobs": 2, **options})
+        return CompileJob(
+            self.root / "out", self.cache, translation_units, preludes, ("-fPIC",), processes=2, **options
+        )
 
     def build(self, **options):
-        plan, report = self.plan(**options), Report(self.library)
-        torch, compiler = toolchain.find_torch(), toolchain.find_compiler()
-        with engine.locked(plan.folder) as lock:
-            maker = engine.Engine(plan, torch, compiler, lock)
-            maker.build(report)
-            outcome = library.link(compiler, torch, [str(maker.object_of(unit)) for unit in plan.units], self.library)
-        assert outcome.linked, outcome.output
+        job, report = self.job(**options), CompileReport(self.library)
+        with builder_for(job) as builder:
+            builder.build(report)
+            objects = [str(builder.object_path(translation_unit)) for translation_unit in job.translation_units]
+            result = library.link(toolchain.find_compiler(), toolchain.find_torch(), objects, self.library)
+        assert result.succeeded, result.printed
         return report
 
     def answer(self):
@@ -50,6 +55,12 @@ class Tiny:
         copy = self.root / f"loaded{len(list(self.root.glob('loaded*')))}.so"
         shutil.copy(self.library, copy)
         return ctypes.CDLL(str(copy)).answer()
+
+
+@contextmanager
+def builder_for(job):
+    with lock_build_folder(job.folder) as lock:
+        yield ObjectBuilder(job, toolchain.find_torch(), toolchain.find_compiler(), lock)
 
 
 def names(paths):

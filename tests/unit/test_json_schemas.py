@@ -9,9 +9,9 @@ from support.paths import DATA, ROOT, STARTERS
 from support.samples import BACKEND
 from support.schemas import SCHEMAS, faults
 
-from opforge.profiles.backend_facts import backend_facts
 from opforge.profiles.profile import load_profile
 from opforge.read import backend_file, backend_items, structured_fields
+from opforge.read.dialects import known_extra_keys
 from opforge.read.entry import FIELDS as ENTRY_FIELDS
 
 
@@ -22,7 +22,7 @@ def test_the_fields_are_the_parsers():
     assert set(backend["properties"]) == set(backend_file.SETTINGS)
     assert set(backend["else"]["propertyNames"]["enum"]) == {
         *backend_file.SETTINGS,
-        *backend_facts().known_extra_keys,
+        *known_extra_keys(),
     }
     options, custom = backend["definitions"]["options"], backend["definitions"]["custom"]["anyOf"][1]
     assert set(options["properties"]) == {*backend_items.OPTIONS, *backend_items.STRUCTURED_OPTIONS}

@@ -1,90 +1,86 @@
-"""The public C++ API: functions, Tensor's methods, and the redispatching functions."""
-
-from __future__ import annotations
+"""The public C++ functions, such as `at::add`: Functions.h, and the header of each operator."""
 
 from collections.abc import Iterator
 
-from ...base.forms import Form, Fragment
+from ...base.forms import Form, Fragment, Output, Role, Slot
+from ...cpp.signatures import Overload
 from ...model.operator import Family, Operator
-from ..context import Context
+from ..context import Context, fact_about
+from ..product import Product
 from . import static_dispatch
-from .operators import with_key_set
+from .spelling import public_name, schema_comment
+
+_HEADER = "Function.h"
+_UMBRELLA = "Functions.h"
 
 
-def forms(context: Context) -> Iterator[Form]:
-    yield context.per_root("Function.h", "static_dispatch_ops_headers", "operator_includes", "function_definitions")
-    yield context.single(
-        "Functions.h",
-        "Functions_declarations",
-        Functions_includes="" if context.per_operator else "#include <ATen/Operators.h>",
-        static_dispatch_extra_headers=static_dispatch.umbrella_headers(context),
-    )
-    if not context.library:
-        yield context.single("core/TensorBody.h", "tensor_method_declarations", "tensor_method_definitions")
-        yield context.single("RedispatchFunctions.h", "function_redispatch_definitions")
-        yield context.single("Functions.cpp")
-        yield context.single("core/TensorMethods.cpp")
+def _forms(context: Context) -> Iterator[Form]:
+    slots = {"static_dispatch_ops_headers": Slot(), "operator_includes": Slot(), "function_definitions": Slot()}
+    yield context.per_operator_form(_HEADER, slots)
+
+    includes = "" if context.options.per_operator_headers else "#include <ATen/Operators.h>"
+    slots = {
+        "Functions_includes": Slot(includes),
+        "static_dispatch_extra_headers": Slot(static_dispatch.umbrella_includes(context)),
+        "Functions_declarations": Slot(),
+    }
+    yield context.single_file_form(_UMBRELLA, slots)
 
 
-def _prefix(operator: Operator) -> str:
-    """With `manual_cpp_binding`, the hand-written function has the plain name, and calls this one."""
-    return "__dispatch_" if operator.manual_binding else ""
+def _emit(family: Family, context: Context) -> Iterator[Fragment]:
+    umbrella = context.single_file(_UMBRELLA)
+    for root, operators in family.by_root.items():
+        if not context.options.per_operator_headers:
+            yield from _definitions(operators, umbrella, "Functions_declarations", context)
+            continue
+        header = context.per_operator_file(root, "", _HEADER)
+        yield from _definitions(operators, header, "function_definitions", context)
+        yield Fragment(header, "operator_includes", context.include(root, "_ops"))
+        yield Fragment(umbrella, "Functions_includes", context.include(root))
+        if context.options.static_dispatch:
+            includes = static_dispatch.operator_includes(root, family, context)
+            yield Fragment(header, "static_dispatch_ops_headers", includes)
 
 
-def _comment(operator: Operator) -> str:
-    return f"// {operator.namespace}::{operator.schema.text}\n"
+def _definitions(operators: list[Operator], header: Output, slot: str, context: Context) -> Iterator[Fragment]:
+    for operator in operators:
+        functions = _functions(operator, context)
+        if functions:
+            text = f"{schema_comment(operator)}{functions}\n"
+            yield Fragment(header, slot, text, fact_about(operator, Role.API_FUNCTION))
 
 
 def _functions(operator: Operator, context: Context) -> str:
-    api, struct, prefix = context.api(operator), context.struct(operator), _prefix(operator)
-    functions, templates = [], []
-    for name, signature, symint, _, forwarded in api.overloads:
-        rest = f"({signature.declared}) {{\n  return {struct}::call({forwarded});\n}}\n"
-        if operator.is_function or context.library:
-            functions.append(f"inline {api.returns} {prefix}{name}{rest}")
-        if operator.schema.has_symint:
-            # Lets a function template choose by its integer type: at::symint::view<T>(...).
-            integer = "c10::SymInt" if symint else "int64_t"
-            shared = "".join(name.rsplit("_symint", 1)) if symint else name
-            condition = f"template <typename T, typename = std::enable_if_t<std::is_same_v<T, {integer}>>>"
-            templates.append(f"{condition}\n{api.returns} {prefix}{shared}{rest}")
-    if templates:
-        functions += ["namespace symint {\n", *templates, "} // namespace symint\n"]
-    return "".join([_comment(operator), *functions, "\n"]) if functions else ""
+    """Returns the definitions of the operator's functions. A method without SymInt arguments has none."""
+    overloads = context.api(operator).overloads
+    text = ""
+    if operator.is_function or not context.layout.has_tensor_methods:
+        for overload in overloads:
+            text += f"inline {_function(operator, overload, overload.name, context)}"
+    if operator.schema.has_symint:
+        templates = "".join([_symint_template(operator, overload, context) for overload in overloads])
+        text += f"namespace symint {{\n{templates}}} // namespace symint\n"
+    return text
 
 
-def emit(family: Family, context: Context) -> Iterator[Fragment]:
-    umbrella = context.file("Functions.h")
-    for root, operators in family.by_root.items():
-        text = "".join([_functions(operator, context) for operator in operators])
-        if not context.per_operator:
-            yield Fragment(umbrella, "Functions_declarations", text)
-            continue
-        header = context.ops_file(root, "", "Function.h")
-        yield Fragment(header, "function_definitions", text)
-        yield Fragment(header, "operator_includes", context.header(root, "_ops"))
-        yield Fragment(umbrella, "Functions_includes", context.header(root))
-        if context.options.static_dispatch:
-            includes = static_dispatch.operator_headers(operators, family, context)
-            yield Fragment(header, "static_dispatch_ops_headers", includes)
-    if context.library:
-        return
-    tensor, redispatches = context.file("core/TensorBody.h"), []
-    for operator in family.operators:
-        api, struct, prefix = context.api(operator), context.struct(operator), _prefix(operator)
-        redispatches.append(_comment(operator))
-        for overload in api.overloads:
-            name = prefix + overload.name
-            arguments = f"dispatchKeySet, {overload.forwarded}" if overload.forwarded else "dispatchKeySet"
-            head = f"inline {api.returns} {name}({with_key_set(overload.signature.declared)})"
-            redispatches.append(f"{head} {{\n  return {struct}::redispatch({arguments});\n}}\n\n")
-            if operator.is_method:
-                method, arguments = api.method(overload)
-                yield Fragment(
-                    tensor, "tensor_method_declarations", f"{api.returns} {name}({method.declared}) const;\n"
-                )
-                head = f"{_comment(operator)}inline {api.returns} Tensor::{name}({method.defined}) const"
-                yield Fragment(
-                    tensor, "tensor_method_definitions", f"{head} {{\n  return {struct}::call({arguments});\n}}\n\n"
-                )
-    yield Fragment(context.file("RedispatchFunctions.h"), "function_redispatch_definitions", "".join(redispatches))
+def _function(operator: Operator, overload: Overload, name: str, context: Context) -> str:
+    signature = overload.signature
+    return (
+        f"{signature.returns} {public_name(operator, name)}({signature.declared}) {{\n"
+        f"  return {context.struct(operator)}::call({overload.forwarded});\n"
+        "}\n"
+    )
+
+
+def _symint_template(operator: Operator, overload: Overload, context: Context) -> str:
+    """Returns the overload in the form that lets a template choose by its integer type: `at::symint::view<T>(...)`."""
+    if overload.symint:
+        before, _, after = overload.name.rpartition("_symint")
+        integer, name = "c10::SymInt", before + after
+    else:
+        integer, name = "int64_t", overload.name
+    condition = f"template <typename T, typename = std::enable_if_t<std::is_same_v<T, {integer}>>>"
+    return f"{condition}\n{_function(operator, overload, name, context)}"
+
+
+FUNCTIONS = Product("functions", _forms, _emit)

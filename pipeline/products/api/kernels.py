@@ -1,15 +1,21 @@
-"""Declarations of the kernels and meta functions that the user writes."""
-
-from __future__ import annotations
+"""The declarations of the kernels and meta functions that the user writes."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ...base.forms import Claim, Emitted, Form, Fragment
+from ...base.forms import Claim, Emitted, Form, Fragment, Slot
 from ...cpp.signatures import Signature, impl_signature, meta_signature
 from ...cpp.types import structured_type, without_reference
 from ...model.operator import BackendIndex, Family, Group, Kernel, Operator
+from ...profiles.profile import DispatchKey
 from ..context import Context
+from ..product import Product
+
+_KERNELS_HEADER = "NativeFunction.h"
+_KERNELS_UMBRELLA = "NativeFunctions.h"
+_META_HEADER = "NativeMetaFunction.h"
+_META_UMBRELLA = "NativeMetaFunctions.h"
+_CPU_EXPORT = "TORCH_API "
 
 
 class Declaration(NamedTuple):
@@ -18,7 +24,9 @@ class Declaration(NamedTuple):
     operator: Operator
     kernel: Kernel
     signature: Signature
+    #: The export macro with a space after it, or "".
     export: str
+    #: The group of a structured kernel.
     group: Group | None = None
 
     @property
@@ -28,94 +36,129 @@ class Declaration(NamedTuple):
         return f"{self.kernel.namespace}::{name}"
 
     def text(self, defaults: bool = True) -> str:
+        """Returns the C++. Only one declaration that a source sees may give the default arguments."""
         name, signature = self.kernel.name, self.signature
         if self.group is None:
-            return (
-                f"{self.export}{signature.returns} {name}({signature.declared if defaults else signature.defined});\n"
-            )
-        head = f"struct {self.export}structured_{name} : public at::meta::{meta_name(self.group)}"
-        return f"{head} {{\n  void impl({signature.defined});\n}};\n"
+            parameters = signature.declared if defaults else signature.defined
+            return f"{self.export}{signature.returns} {name}({parameters});\n"
+        return (
+            f"struct {self.export}structured_{name} : public at::meta::{meta_name(self.group)} {{\n"
+            f"  void impl({signature.defined});\n"
+            "};\n"
+        )
 
 
 def meta_name(group: Group) -> str:
+    """Returns the name of the struct in `at::meta` that holds a structured group's meta function."""
     return f"structured_{group.functional.name.flat}"
 
 
-def declarations(family: Family, backend: BackendIndex, context: Context) -> Iterator[Declaration]:
-    key, kernels = backend.key, backend.kernels
-    structured = {g.out: g for g in family.groups if g.out.label in kernels and kernels[g.out.label].structured}
+def declarations(family: Family, index: BackendIndex, context: Context) -> Iterator[Declaration]:
+    """Yields the declaration of each kernel in the index, in the order of the family's operators."""
     for operator in family.operators:
-        if (kernel := kernels.get(operator.label)) is None:
+        kernel = index.kernels.get(operator.label)
+        if kernel is None:
             continue
-        group = structured.get(operator)
-        export = (group and key.struct_export) or key.export
-        if key.device == "cuda" and kernel.name in context.profile.kernels_in_cpu_library:
-            export = "TORCH_API"
+        group = _group_with_out(operator, family) if kernel.structured else None
         signature = impl_signature(group, context.profile) if group else context.api(operator).native(kernel.symint)
-        yield Declaration(operator, kernel, signature, "" if context.library else f"{export} ", group)
+        yield Declaration(operator, kernel, signature, _export(kernel, index.key, group, context), group)
 
 
-def declaration_block(found: Iterable[Declaration], defaults: bool = True) -> str:
-    """Each kernel once, in its namespace. One that the CPU library shares with another is exported from the former."""
-    spaces: dict[str, dict[tuple[str, str], Declaration]] = {}
-    for declaration in found:
-        known = spaces.setdefault(declaration.kernel.namespace, {})
+def _group_with_out(out: Operator, family: Family) -> Group | None:
+    return next((group for group in family.groups if group.out is out), None)
+
+
+def _export(kernel: Kernel, key: DispatchKey, group: Group | None, context: Context) -> str:
+    if not context.layout.exports:
+        return ""
+    if key.device == "cuda" and kernel.name in context.profile.kernels_in_cpu_library:
+        return _CPU_EXPORT
+    if group and key.struct_export:
+        return f"{key.struct_export} "
+    return f"{key.export} "
+
+
+def declaration_block(kernels: Iterable[Declaration], defaults: bool = True) -> str:
+    """Returns C++ that declares each kernel once, in its namespace."""
+    by_namespace: dict[str, dict[tuple[str, str], Declaration]] = {}
+    for declaration in kernels:
+        distinct = by_namespace.setdefault(declaration.kernel.namespace, {})
         identity = (declaration.symbol, declaration.signature.declared)
-        if identity not in known or declaration.export == "TORCH_API ":
-            known[identity] = declaration
-    return "".join(
-        [
-            f"namespace {space} {{\n{''.join([d.text(defaults) for d in known.values()])}}} // namespace {space}\n"
-            for space, known in spaces.items()
-        ]
-    )
+        # A kernel that the CPU library shares with another library is exported from the CPU library.
+        if identity not in distinct or declaration.export == _CPU_EXPORT:
+            distinct[identity] = declaration
+    text = ""
+    for namespace, distinct in by_namespace.items():
+        body = "".join([declaration.text(defaults=defaults) for declaration in distinct.values()])
+        text += f"namespace {namespace} {{\n{body}}} // namespace {namespace}\n"
+    return text
 
 
 def meta_struct(group: Group, context: Context) -> str:
-    values = group.out.precomputed.values if group.out.precomputed else []
+    """Returns the definition of the struct that declares a structured group's meta function."""
+    precomputed = []
+    if group.out.precomputed:
+        for value in group.out.precomputed.values:
+            cpp_type = without_reference(structured_type(value.type, context.profile))
+            flag = value.name.upper()
+            precomputed.append((cpp_type, value.name, flag))
     return context.render(
         "kernels/meta.h.j2",
         export=context.export,
         name=meta_name(group),
         base=group.out.inherits or "at::impl::MetaBase",
         signature=meta_signature(group, context.profile),
-        values=[(without_reference(structured_type(v.type, context.profile)), v.name, v.name.upper()) for v in values],
+        values=precomputed,
     )
 
 
-def forms(context: Context) -> Iterator[Form]:
-    yield context.per_root("NativeFunction.h", "extra_includes", "native_function_declarations")
-    yield context.per_root("NativeMetaFunction.h", "meta_function_declarations")
-    includes = "" if context.per_operator else "#include <ATen/NativeMetaFunctions.h>"
-    yield context.single("NativeFunctions.h", "NativeFunctions_declarations", NativeFunctions_includes=includes)
-    if not context.library:
-        yield context.single(
-            "NativeMetaFunctions.h", "NativeMetaFunctions_includes", "NativeMetaFunctions_declarations"
-        )
+def _forms(context: Context) -> Iterator[Form]:
+    yield context.per_operator_form(_KERNELS_HEADER, {"extra_includes": Slot(), "native_function_declarations": Slot()})
+    yield context.per_operator_form(_META_HEADER, {"meta_function_declarations": Slot()})
+
+    includes = "" if context.options.per_operator_headers else f"#include <ATen/{_META_UMBRELLA}>"
+    slots = {"NativeFunctions_includes": Slot(includes), "NativeFunctions_declarations": Slot()}
+    yield context.single_file_form(_KERNELS_UMBRELLA, slots)
+    if context.layout.has_meta_umbrella:
+        slots = {"NativeMetaFunctions_includes": Slot(), "NativeMetaFunctions_declarations": Slot()}
+        yield context.single_file_form(_META_UMBRELLA, slots)
 
 
-def emit(family: Family, context: Context) -> Iterator[Emitted]:
-    found = [d for backend in family.indices.values() for d in declarations(family, backend, context)]
-    kernels_file, metas_file = context.file("NativeFunctions.h"), context.file("NativeMetaFunctions.h")
+def _emit(family: Family, context: Context) -> Iterator[Emitted]:
+    kernels: list[Declaration] = []
+    for index in family.indices.values():
+        kernels += declarations(family, index, context)
+    structured = [group for group in family.groups if group.structured]
+
     for root in family.by_root:
-        kernels = declaration_block([d for d in found if d.operator.name.root == root])
-        metas = "".join([meta_struct(g, context) for g in family.groups if g.structured and g.out.name.root == root])
-        if not context.per_operator:
-            yield Fragment(kernels_file, "NativeFunctions_declarations", kernels)
-            yield Fragment(metas_file, "NativeMetaFunctions_declarations", metas)
-            continue
-        header = context.ops_file(root, "_native", "NativeFunction.h")
-        yield Fragment(header, "native_function_declarations", kernels)
-        yield Fragment(kernels_file, "NativeFunctions_includes", context.header(root, "_native"))
-        if not context.library:
-            # For every root, as in torchgen, although only structured ones have the header.
-            yield Fragment(metas_file, "NativeMetaFunctions_includes", context.header(root, "_meta"))
-        if metas:
-            yield Fragment(header, "extra_includes", context.header(root, "_meta"))
-            yield Fragment(context.ops_file(root, "_meta", "NativeMetaFunction.h"), "meta_function_declarations", metas)
-    for declaration in found:
-        if declaration.group:
-            yield Claim(declaration.symbol.removesuffix("::impl"), declaration.operator.label)
-    for group in family.groups if context.library else ():
-        if group.structured:
-            yield Claim(f"at::meta::{meta_name(group)}", group.functional.label)
+        kernels_text = declaration_block([kernel for kernel in kernels if kernel.operator.name.root == root])
+        meta_text = "".join([meta_struct(group, context) for group in structured if group.out.name.root == root])
+        if context.options.per_operator_headers:
+            yield from _per_operator_headers(root, kernels_text, meta_text, context)
+        else:
+            yield Fragment(context.single_file(_KERNELS_UMBRELLA), "NativeFunctions_declarations", kernels_text)
+            yield Fragment(context.single_file(_META_UMBRELLA), "NativeMetaFunctions_declarations", meta_text)
+
+    for kernel in kernels:
+        if kernel.group:
+            yield Claim(kernel.symbol.removesuffix("::impl"), kernel.operator.label)
+    # The meta structs of every target are in `at::meta`.
+    for group in structured:
+        yield Claim(f"at::meta::{meta_name(group)}", group.functional.label)
+
+
+def _per_operator_headers(root: str, kernels_text: str, meta_text: str, context: Context) -> Iterator[Fragment]:
+    header = context.per_operator_file(root, "_native", _KERNELS_HEADER)
+    yield Fragment(header, "native_function_declarations", kernels_text)
+    yield Fragment(context.single_file(_KERNELS_UMBRELLA), "NativeFunctions_includes", context.include(root, "_native"))
+
+    include_meta = context.include(root, "_meta")
+    if context.layout.has_meta_umbrella:
+        # As in torchgen, every root is included, although only structured ones have the header.
+        yield Fragment(context.single_file(_META_UMBRELLA), "NativeMetaFunctions_includes", include_meta)
+    if meta_text:
+        yield Fragment(header, "extra_includes", include_meta)
+        yield Fragment(context.per_operator_file(root, "_meta", _META_HEADER), "meta_function_declarations", meta_text)
+
+
+KERNEL_DECLARATIONS = Product("kernel declarations", _forms, _emit)

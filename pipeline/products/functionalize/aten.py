@@ -1,100 +1,137 @@
-"""RegisterFunctionalization.cpp: kernels that turn a mutation or a view into a functional call and some bookkeeping."""
-
-from __future__ import annotations
+"""ATen's RegisterFunctionalization.cpp: kernels that turn a mutation or a view into a functional call."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from ...base.forms import Form, Fragment, Output
-from ...model.operator import Family, Operator, ViewGroup
+from ...base.forms import Form, Fragment, Output, OwnFrame, Role, Slot
+from ...model.operator import Family, Operator
 from ...profiles.profile import IMPLICIT
 from ..api.kernels import declaration_block, declarations
-from ..context import Context, shard_of
-from . import view_metas
-from .mutations import kernel_name, mutation_kernel, renamed
+from ..context import Context, fact_about, shard_of
+from ..library_blocks import impl_block, impl_line, needs_block
+from ..product import Product
+from .mutations import mutation_kernel
+from .names import KEY, kernel_name, on_meta, unwrapped, view_meta_name
+from .view_metas import has_many_outputs, replayed_copy, view_variants
 
 # A form that registers for a key is named after it.
-_FORM = "RegisterFunctionalize.cpp"
+_FORM = f"Register{KEY}.cpp"
 
 
-def _shards(context: Context) -> list[str]:
+class _Kernel(NamedTuple):
+    """What one operator registers for the Functionalize key."""
+
+    operator: Operator
+    #: None for a view that decomposes, which registers its CompositeImplicitAutograd kernel.
+    definition: str | None
+
+
+def _shard_paths(context: Context) -> tuple[str, ...]:
     return context.shard_paths("RegisterFunctionalization", fine=16, torchgen=4)
 
 
-def forms(context: Context) -> Iterator[Form]:
-    machinery = context.render("functionalization/machinery.cpp.j2")
-    form = context.form(_FORM, "ops_headers", "func_registrations", frame="RegisterFunctionalization.cpp")
-    form.frames["func_definitions"] = "namespace {\n\n${machinery}\n\n${kernels}\n\n} // namespace"
-    form.fills["machinery"] = machinery
-    yield form._replace(always=context.required(_shards(context)), key="Functionalize")
+def _forms(context: Context) -> Iterator[Form]:
+    slots = {
+        "ops_headers": Slot(),
+        "func_definitions": Slot(nested=OwnFrame("namespace {\n\n${machinery}\n\n${kernels}\n\n} // namespace")),
+        "machinery": Slot(context.render("functionalization/machinery.cpp.j2")),
+        "kernels": Slot(),
+        "func_registrations": Slot(),
+    }
+    form = context.form(_FORM, slots, frame="RegisterFunctionalization.cpp")
+    yield form._replace(always=context.required_shards(_shard_paths(context)), key=KEY)
 
 
-def _by_hand(operators: list[Operator], context: Context) -> bool:
-    return any(o.is_aten and context.profile.operators.functionalized_by_hand.includes(o.label) for o in operators)
+def _emit(family: Family, context: Context) -> Iterator[Fragment]:
+    # A selective build has no functionalization.
+    if context.options.selected is not None:
+        return
+    kernels = [*_mutation_kernels(family, context), *_view_kernels(family, context)]
+    if not kernels:
+        return
+    paths = _shard_paths(context)
+    source = Output(paths[shard_of(family.name, len(paths))], _FORM)
+    for operator, definition in kernels:
+        if definition is None:
+            function = _decomposition(operator, family, context)
+        else:
+            yield Fragment(source, "kernels", definition, fact_about(operator, Role.GENERATED_KERNEL))
+            # With TORCH_FN in place of a pointer, each kernel of one signature would instantiate the boxing code again.
+            function = f"&functionalization::{kernel_name(operator)}"
+        if needs_block(operator, context):
+            yield from impl_block(operator, function, KEY, source, "kernels")
+        else:
+            yield impl_line(operator, function, source, "func_registrations")
+    if context.options.per_operator_headers:
+        yield Fragment(source, "ops_headers", _prerequisites(kernels, family, context))
 
 
-def _view(operator: Operator, group: ViewGroup, context: Context) -> str:
-    assert group.copy is not None
-    signature, inputs = context.api(operator).dispatcher, operator.schema.inputs
-    tensors = [a.name for a in inputs if a.is_tensor]
-    inner = renamed(tensors, "_inner_")
+def _is_written_by_hand(operator: Operator, context: Context) -> bool:
+    by_hand = context.profile.operators.functionalized_by_hand
+    return operator.conventions.special_treatment and by_hand.includes(operator.label)
+
+
+def _mutation_kernels(family: Family, context: Context) -> Iterator[_Kernel]:
+    for group in family.groups:
+        if any(_is_written_by_hand(operator, context) for operator in group.operators):
+            continue
+        for operator in group.operators:
+            if operator is group.functional or operator.implicit:
+                continue
+            definition = mutation_kernel(operator, group.functional, context, runs_on_meta=True, checks_absent=False)
+            yield _Kernel(operator, definition)
+
+
+def _view_kernels(family: Family, context: Context) -> Iterator[_Kernel]:
+    for group in family.views:
+        if _is_written_by_hand(group.view, context):
+            continue
+        copy = replayed_copy(group)
+        for operator in view_variants(group):
+            if operator.implicit:
+                yield _Kernel(operator, None)
+            elif copy:
+                yield _Kernel(operator, _view_kernel(operator, copy, context, in_place=operator is group.inplace))
+
+
+def _view_kernel(view: Operator, copy: Operator, context: Context, *, in_place: bool) -> str:
+    signature = context.api(view).dispatcher
+    base, *attributes = view.schema.inputs
+    tensors = [argument.name for argument in view.schema.inputs if argument.is_tensor]
+    inner = unwrapped(tensors)
     return context.render(
         "functionalization/view.cpp.j2",
-        head=signature.head(kernel_name(operator)),
+        head=signature.head(kernel_name(view)),
         returns=signature.returns,
-        in_place=operator is group.inplace,
-        base=inputs[0].name,
+        in_place=in_place,
+        base=base.name,
         tensors=tensors,
-        view=context.call(operator, signature, inner),
-        copy=context.call(group.copy, signature, inner),
-        on_meta=context.call(operator, signature, renamed(tensors, "_meta_")),
-        meta=view_metas.class_name(operator),
-        symbolic=", ".join([a.name for a in inputs if a.type.base == "SymInt"]),
-        many=view_metas.has_many_outputs(operator),
-        attributes=[a.name for a in inputs[1:]],
+        view_call=context.call(view, signature, inner),
+        copy_call=context.call(copy, signature, inner),
+        meta_call=context.call(view, signature, on_meta(tensors)),
+        view_meta=view_meta_name(view),
+        symbolic=", ".join([argument.name for argument in view.schema.inputs if argument.type.base == "SymInt"]),
+        many=has_many_outputs(view),
+        attributes=[argument.name for argument in attributes],
     )
 
 
-def _kernels(family: Family, context: Context) -> Iterator[tuple[Operator, str]]:
-    """Each operator that gets a kernel, with its definition. A view that decomposes needs none."""
-    for group in family.groups:
-        if not _by_hand(group.operators, context):
-            for operator in group.operators[1:]:
-                if not operator.implicit:
-                    yield operator, mutation_kernel(operator, group.functional, context)
-    for views in family.views:
-        if not _by_hand([views.view], context):
-            for operator in filter(None, (views.view, views.inplace)):
-                if operator.implicit:
-                    yield operator, ""
-                elif view_metas.is_replayed(views):
-                    yield operator, _view(operator, views, context)
+def _decomposition(operator: Operator, family: Family, context: Context) -> str:
+    """Returns a pointer to the operator's CompositeImplicitAutograd kernel. The cast chooses among C++ overloads."""
+    kernel = family.indices[IMPLICIT].kernels[operator.label]
+    signature = context.api(operator).positional(kernel.symint)
+    return f"static_cast<{signature.returns} (*)({signature.types})>(&{kernel.namespace}::{kernel.name})"
 
 
-def emit(family: Family, context: Context) -> Iterator[Fragment]:
-    if context.options.selected is not None or not (found := list(_kernels(family, context))):
-        return
-    shards = _shards(context)
-    output = Output(shards[shard_of(family.name, len(shards))], _FORM)
-    definitions, registrations = [], []
-    for operator, definition in found:
-        # A pointer, where TORCH_FN would instantiate the boxing code again for each kernel of one signature.
-        function = f"&functionalization::{kernel_name(operator)}"
-        if not definition:
-            kernel = family.indices[IMPLICIT].kernels[operator.label]
-            signature = context.api(operator).positional(kernel.symint)
-            function = f"static_cast<{signature.returns} (*)({signature.types})>(&{kernel.namespace}::{kernel.name})"
-        registration = f'm.impl("{operator.label}", {function});\n'
-        definitions.append(definition)
-        if operator.is_aten:
-            registrations.append(registration)
-        else:
-            definitions.append(f"TORCH_LIBRARY_IMPL({operator.namespace}, Functionalize, m) {{\n  {registration}}}\n\n")
-    yield Fragment(output, "kernels", "".join(definitions))
-    yield Fragment(output, "func_registrations", "".join(registrations))
-    if context.per_operator:
-        needs = "".join([context.header(root, "_ops") for root in family.by_root])
-        if decomposed := {operator for operator, definition in found if not definition}:
-            # Not `_native.h`, which changes whenever any key's kernel is renamed.
-            named = declarations(family, family.indices[IMPLICIT], context)
-            needs += declaration_block([d for d in named if d.operator in decomposed], defaults=False)
-        yield Fragment(output, "ops_headers", needs)
+def _prerequisites(kernels: list[_Kernel], family: Family, context: Context) -> str:
+    """Returns the includes and the declarations that the family's kernels and registrations need."""
+    text = "".join([context.include(root, "_ops") for root in family.by_root])
+    decomposed = {kernel.operator for kernel in kernels if kernel.definition is None}
+    if decomposed:
+        # The source does not include `_native.h`, which changes whenever any key's kernel is renamed.
+        implicit = declarations(family, family.indices[IMPLICIT], context)
+        text += declaration_block([kernel for kernel in implicit if kernel.operator in decomposed], defaults=False)
+    return text
+
+
+FUNCTIONALIZATION = Product("functionalization", _forms, _emit)

@@ -5,51 +5,77 @@ they have no Functionalize kernel. `torch.func.functionalize` has no such fallba
 it has a functional variant that can be traced. Otherwise its kernel is registered where only `torch.func` finds it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
-from ...base.forms import Form, Fragment
+from ...base.forms import Form, Fragment, Joining, Role, Slot
 from ...model.operator import Family, Operator
-from ..composites import has_shapes, variants_of
-from ..context import Context
+from ..context import Context, fact_about
+from ..library_blocks import impl_line
+from ..product import Product
 from ..schemas import library_tags
-from .mutations import kernel_name, mutation_kernel
+from ..variants import has_meta_kernel, variants_of
+from .mutations import mutation_kernel
+from .names import KEY, kernel_name
 
-_FILE = "RegisterFunctionalization.cpp"
+_SOURCE = "RegisterFunctionalization.cpp"
+#: The key of the frame's block that holds the slot `transform_registrations`.
+_TRANSFORMS_KEY = "FuncTorchDynamicLayerFrontMode"
 
 
-def forms(context: Context) -> Iterator[Form]:
-    form = context.single(_FILE, "ops_headers", "kernels", "registrations", "transform_registrations")
-    yield form._replace(key="Functionalize", sets={"ops_headers": "sorted"}, always=())
+def _forms(context: Context) -> Iterator[Form]:
+    slots = {
+        "ops_headers": Slot(joining=Joining.SORTED_LINES),
+        "kernels": Slot(),
+        "registrations": Slot(),
+        "transform_registrations": Slot(),
+    }
+    yield context.form(_SOURCE, slots)._replace(key=KEY)
+
+
+def _emit(family: Family, context: Context) -> Iterator[Fragment]:
+    mutations = [operator for operator in family.operators if _needs_kernel(operator, family)]
+    if not mutations:
+        return
+    source = context.single_file(_SOURCE)
+    for root in family.by_root:
+        yield Fragment(source, "ops_headers", context.include(root, "_ops"))
+    for operator in mutations:
+        functional = _functional_variant(operator, family, context)
+        runs_on_meta = has_meta_kernel(operator, family)
+        definition = mutation_kernel(operator, functional, context, runs_on_meta=runs_on_meta, checks_absent=True)
+        yield Fragment(source, "kernels", definition, fact_about(operator, Role.GENERATED_KERNEL))
+        pointer = f"&{kernel_name(operator)}"
+        if functional and (_can_be_traced(functional, family) or not _torch_compile_handles(operator)):
+            yield impl_line(operator, pointer, source, "registrations")
+        else:
+            line = impl_line(operator, f"under_transforms<{pointer}>()", source, "transform_registrations")
+            yield line._replace(fact=fact_about(operator, Role.REGISTRATION)._replace(key=_TRANSFORMS_KEY))
 
 
 def _needs_kernel(operator: Operator, family: Family) -> bool:
     schema = operator.schema
-    if not schema.written or operator.implicit or operator.manual_registration or "inplace_view" in operator.tags:
+    if not schema.written or operator.implicit or operator.manual_registration or family.kernel(operator, KEY):
         return False
-    return not family.kernel(operator, "Functionalize") and not any(r.alias and not r.writes for r in schema.returns)
+    returns_view = any(result.alias and not result.writes for result in schema.returns)
+    return not returns_view and "inplace_view" not in operator.tags
 
 
-def _torch_compiles(operator: Operator) -> bool:
-    """Whether torch.compile can functionalize it without help."""
-    plain = all(result.type.text == "Tensor" and not result.alias for result in operator.schema.returns)
-    return plain or not library_tags(operator).isdisjoint(("inplace", "out"))
+def _functional_variant(operator: Operator, family: Family, context: Context) -> Operator | None:
+    """Returns the variant that neither mutates nor aliases its arguments, if there is one."""
+    functional = variants_of(operator, family, context.profile).get("functional")
+    if functional is None or functional.schema.written or functional.is_view:
+        return None
+    return functional
 
 
-def emit(family: Family, context: Context) -> Iterator[Fragment]:
-    output = context.file(_FILE)
-    for operator in family.operators:
-        if not _needs_kernel(operator, family):
-            continue
-        functional = variants_of(operator, family, context.profile).get("functional")
-        if functional and (functional.schema.written or functional.is_view):
-            functional = None
-        kernel = mutation_kernel(operator, functional, context, has_shapes(operator, family))
-        yield Fragment(output, "kernels", kernel)
-        yield Fragment(output, "ops_headers", "".join([context.header(root, "_ops") for root in family.by_root]))
-        if functional and (functional.generated or has_shapes(functional, family) or not _torch_compiles(operator)):
-            slot, function = "registrations", f"&{kernel_name(operator)}"
-        else:
-            slot, function = "transform_registrations", f"under_transforms<&{kernel_name(operator)}>()"
-        yield Fragment(output, slot, f'm.impl("{operator.label}", {function});\n')
+def _can_be_traced(functional: Operator, family: Family) -> bool:
+    return functional.generated or has_meta_kernel(functional, family)
+
+
+def _torch_compile_handles(operator: Operator) -> bool:
+    """Whether torch.compile can functionalize the operator without help."""
+    only_new_tensors = all(result.type.text == "Tensor" and not result.alias for result in operator.schema.returns)
+    return only_new_tensors or not library_tags(operator).isdisjoint(("inplace", "out"))
+
+
+LIBRARY_FUNCTIONALIZATION = Product("library functionalization", _forms, _emit)

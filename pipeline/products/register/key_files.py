@@ -1,175 +1,168 @@
-"""Register<Key>.cpp, and the direct entry points (`at::cpu::add`) that it defines."""
-
-from __future__ import annotations
+"""Register<Key>.cpp for ATen and for libraries: the wrappers of one dispatch key, and their registrations."""
 
 from collections.abc import Iterator
 
-from ...base.forms import Emitted, Form, Fragment, Output
-from ...cpp.convert import passing
-from ...model.operator import BackendIndex, Family
+from ...base.forms import Emitted, Form, Fragment, Output, OwnFrame, Slot, UserFrame
+from ...base.locations import Step
+from ...model.registration import META_ROUTES, IndexedFamily, Registration, Route
 from ...profiles.profile import NON_FUNCTIONAL, DispatchKey
 from ..api.kernels import declaration_block, declarations
 from ..context import BANNER, Context, shard_of
-from .wrappers import Wrapper, wrappers
+from ..native_aot import AOT_HOOKS
+from ..product import Product
+from .entry_points import entry_point_forms, entry_points, has_entry_points, header_suffix
+from .routes import wrapper_of
+from .wrapper import SUPPORT_INCLUDES, definition_fragment, registration_fragments
 
-_SUPPORT = "RegistrationSupport.h"
+#: The header with the machinery that wrappers share.
+SUPPORT_HEADER = "RegistrationSupport.h"
+
+_DEFINITIONS = "dispatch_anonymous_definitions"
+_CUDA_HEADERS = (
+    "c10/cuda/CUDAGuard.h",
+    "ATen/cuda/ATenCUDAGeneral.h",
+    "ATen/cuda/CUDADevice.h",
+    "ATen/cuda/CUDAContext.h",
+)
 
 
-def support_form(name: str, path: str, context: Context) -> Form:
-    """The header with the machinery that wrappers share."""
-    text = context.render("support/header.h.j2", banner=BANNER)
-    return Form(name, {"": "${text}\n"}, {"text": text}, always=(path,))
+def _forms(context: Context) -> Iterator[Form]:
+    if context.options.style.allows_own_files:
+        yield _support_form(context)
+    for key in context.profile.keys.values():
+        if not context.generates(key):
+            continue
+        if _always_has_files(key, context):
+            yield _register_form(key, context)
+        if has_entry_points(key, context):
+            yield from entry_point_forms(key, context)
 
 
-def _shards(key: DispatchKey, context: Context) -> list[str]:
-    return context.shard_paths(f"Register{key.name}", key.shards, key.torchgen_shards)
+def _always_has_files(key: DispatchKey, context: Context) -> bool:
+    """Whether the key's form is declared up front. A family declares the form of any other key that it uses."""
+    return key.built_in and context.layout.keeps_empty_files
 
 
-def _includes(key: DispatchKey, context: Context) -> str:
-    headers = list(key.headers)
-    if any(hook.key == key.name for hook in context.options.aot_hooks):
-        headers += ["ATen/Context.h", "ATen/NativeAotStubs.h"]
-    if key.device == "cuda":
-        headers += [
-            "c10/cuda/CUDAGuard.h",
-            "ATen/cuda/ATenCUDAGeneral.h",
-            "ATen/cuda/CUDADevice.h",
-            "ATen/cuda/CUDAContext.h",
-        ]
-    if context.options.rocm:
-        headers = [header.replace("cuda", "hip").replace("CUDA", "HIP") for header in headers]
-    if not context.per_operator:
-        headers = [header for header in headers if not header.startswith("ATen/ops/")] + ["ATen/NativeFunctions.h"]
-        headers += ["ATen/Functions.h"] * (key.name == NON_FUNCTIONAL)
-        headers += [f"ATen/{key.name}Functions.h"] * context.has_functions(key)
-    if not context.options.drop_in:
-        headers.insert(0, context.include + _SUPPORT)
-    return "".join(f"#include <{header}>\n" for header in headers)
+def _support_form(context: Context) -> Form:
+    # The text is a slot's, so that a `$` in an override of its template stays text.
+    slots = {"text": Slot(context.render("support/header.h.j2", banner=BANNER, support_includes=SUPPORT_INCLUDES))}
+    path = context.layout.path_prefix + SUPPORT_HEADER
+    return Form(SUPPORT_HEADER, OwnFrame("${text}\n"), slots, Step.HEADERS, always=(path,))
+
+
+def _form_name(key: DispatchKey) -> str:
+    return f"Register{key.name}"
+
+
+def _shard_paths(key: DispatchKey, context: Context) -> tuple[str, ...]:
+    return context.shard_paths(_form_name(key), fine=key.shards, torchgen=key.torchgen_shards)
 
 
 def _register_form(key: DispatchKey, context: Context) -> Form:
-    # The drop-in may add no header to torchgen's lists, so each of its files carries the machinery itself.
-    helpers = context.render("support/machinery.h.j2") if context.options.drop_in and key.allocator else ""
-    helpers += context.render("register/device.cpp.j2", key=key) if key.allocator else ""
-    form = context.form(
-        f"Register{key.name}",
-        *("extra_cuda_headers", "external_backend_headers", "ops_headers", "deferred_dispatch_registrations"),
-        *("dispatch_anonymous_definitions", "dispatch_namespaced_definitions", "static_init_dispatch_registrations"),
-        frame="RegisterDispatchKey.cpp",
-        dispatch_headers=_includes(key, context),
-        dispatch_helpers=helpers,
-        dispatch_namespace=key.name.lower(),
-        ns_prologue="namespace at {",
-        ns_epilogue="} // namespace at\n",
-    )
-    if not context.library:
-        form.frames["dispatch_definitions"] = context.frame("RegisterDispatchDefinitions.ini")
+    slots = {
+        "dispatch_headers": Slot("".join(f"#include <{header}>\n" for header in _key_headers(key, context))),
+        "ops_headers": Slot(),
+        "dispatch_helpers": Slot(_helpers(key, context)),
+        "ns_prologue": Slot("namespace at {"),
+        _DEFINITIONS: Slot(),
+        "static_init_dispatch_registrations": Slot(),
+        "dispatch_namespace": Slot(key.name.lower()),
+        "dispatch_namespaced_definitions": Slot(),
+        "ns_epilogue": Slot("} // namespace at\n"),
+        # PyTorch's frames name these three, and they stay empty.
+        "extra_cuda_headers": Slot(),
+        "external_backend_headers": Slot(),
+        "deferred_dispatch_registrations": Slot(),
+    }
+    if context.layout.frame_templates is None:
+        slots["dispatch_definitions"] = Slot(nested=UserFrame("RegisterDispatchDefinitions.ini"))
     if not context.options.skip_registration:
-        block = f"TORCH_LIBRARY_IMPL({context.library or 'aten'}, {key.name}, m) {{\n  ${{registrations}}\n}}"
-        form.frames["static_init_dispatch_registrations"] = block
-    always = context.required(_shards(key, context)) if key.built_in else ()
-    return form._replace(always=always, key=key.name, listing=context.listing(key))
+        block = f"TORCH_LIBRARY_IMPL({context.layout.namespace}, {key.name}, m) {{\n  ${{registrations}}\n}}"
+        slots["static_init_dispatch_registrations"] = Slot(nested=OwnFrame(block))
+        slots["registrations"] = Slot()
+    form = context.form(_form_name(key), slots, frame="RegisterDispatchKey.cpp")
+    always = context.required_shards(_shard_paths(key, context)) if key.built_in else ()
+    return form._replace(always=always, key=key.name, listing=context.listing_of(key))
 
 
-def _is_common(key: DispatchKey, context: Context) -> bool:
-    """Whether the key's forms are declared up front. A family declares those of any other key that it uses."""
-    return key.built_in and not context.library
+def _key_headers(key: DispatchKey, context: Context) -> list[str]:
+    """Returns the headers that each of the key's files includes, whatever its families."""
+    options = context.options
+    headers = list(key.headers)
+    if any(hook.key == key.name for hook, _ in context.read(AOT_HOOKS)):
+        headers += ["ATen/Context.h", "ATen/NativeAotStubs.h"]
+    if key.device == "cuda":
+        headers += _CUDA_HEADERS
+    if options.rocm:
+        headers = [header.replace("cuda", "hip").replace("CUDA", "HIP") for header in headers]
+    if not options.per_operator_headers:
+        headers = [header for header in headers if not header.startswith("ATen/ops/")]
+        headers.append("ATen/NativeFunctions.h")
+        if key.name == NON_FUNCTIONAL:
+            headers.append("ATen/Functions.h")
+        if has_entry_points(key, context):
+            headers.append(f"ATen/{key.name}Functions.h")
+    if options.style.allows_own_files:
+        headers.insert(0, context.layout.include_prefix + SUPPORT_HEADER)
+    return headers
 
 
-def forms(context: Context) -> Iterator[Form]:
-    if not context.options.drop_in:
-        yield support_form(_SUPPORT, context.folder + _SUPPORT, context)
-    for key in context.keys.values():
-        if _is_common(key, context):
-            yield _register_form(key, context)
-        if context.has_functions(key):
-            name, space, listing = f"{key.name}Functions", key.name.lower(), context.listing(key)
-            slots = ("dispatch_namespaced_declarations", "DispatchKeyFunctions_inl_includes")
-            yield context.per_root(
-                "DispatchKeyFunction.h", *slots, name=f"{space}_dispatch.h", dispatch_namespace=space
-            )
-            inline = context.single(
-                f"{name}_inl.h", *slots, frame="DispatchKeyFunctions_inl.h", dispatch_namespace=space
-            )
-            yield inline._replace(listing=listing)
-            fills = {"dispatch_key": key.name, "inline_headers": f"#include <ATen/{name}_inl.h>"}
-            yield context.single(f"{name}.h", frame="DispatchKeyFunctions.h", **fills)._replace(listing=listing)
+def _helpers(key: DispatchKey, context: Context) -> str:
+    """Returns the code that the key's structured wrappers need."""
+    if not key.allocator:
+        return ""
+    output_device = context.render("register/device.cpp.j2", key=key)
+    if context.options.style.allows_own_files:
+        return output_device
+    return context.render("support/machinery.h.j2") + output_device
 
 
-def emit(family: Family, context: Context) -> Iterator[Emitted]:
-    for name in dict.fromkeys([*family.indices, "Meta", NON_FUNCTIONAL]):
-        if (key := context.keys.get(name)) is None:
-            continue
-        backend = family.indices.get(name) or BackendIndex(key)
-        if not (found := list(wrappers(family, backend, context))):
-            continue
-        if not _is_common(key, context):
-            yield _register_form(key, context)
-        shards = _shards(key, context)
-        source = Output(shards[shard_of(family.name, len(shards))], f"Register{name}")
-        if context.per_operator:
-            yield Fragment(source, "ops_headers", _needs(found, family, backend, context))
-        yield Fragment(source, "dispatch_anonymous_definitions", "".join([wrapper.definition for wrapper in found]))
-        for wrapper in found:
-            operator = wrapper.operator
-            if context.options.skip_registration or not context.selects(operator):
-                continue
-            if context.library or operator.is_aten:
-                yield Fragment(source, "registrations", wrapper.registration)
-            else:
-                block = f"TORCH_LIBRARY_IMPL({operator.namespace}, {name}, m) {{\n  {wrapper.registration}}}\n\n"
-                yield Fragment(source, "dispatch_anonymous_definitions", block)
-        if context.has_functions(key):
-            yield from _entry_points(found, backend, source, context)
+def _emit(family: IndexedFamily, context: Context) -> Iterator[Emitted]:
+    for name, registrations in family.registrations_by_key().items():
+        key = context.profile.keys[name]
+        if context.generates(key):
+            yield from _emit_key(family, key, registrations, context)
 
 
-def _needs(found: list[Wrapper], family: Family, backend: BackendIndex, context: Context) -> str:
-    """The includes and declarations that the wrappers need."""
-    key, fine = backend.key, context.options.fine_shards
-    headers = set()
-    for wrapper in found:
-        root = wrapper.operator.name.root
-        if not fine:
-            headers.add(context.header(root, "_native"))
-        elif wrapper.group:
-            headers.add(context.header(root, "_meta"))
-        if wrapper.group and key.name == NON_FUNCTIONAL:
-            headers.add(context.header(root, "_ops"))
-        if context.has_functions(key):
-            headers.add(context.header(root, f"_{key.name.lower()}_dispatch"))
-    # `_native.h` declares every key's kernels, so including it would recompile this file when another key's is renamed.
-    own = declaration_block(declarations(family, backend, context), defaults=False) if fine else ""
-    return "".join(sorted(headers)) + own
+def _emit_key(
+    family: IndexedFamily, key: DispatchKey, registrations: list[Registration], context: Context
+) -> Iterator[Emitted]:
+    options = context.options
+    if not _always_has_files(key, context):
+        yield _register_form(key, context)
+    paths = _shard_paths(key, context)
+    source = Output(paths[shard_of(family.name, len(paths))], _form_name(key))
+    if options.per_operator_headers:
+        yield Fragment(source, "ops_headers", _operator_includes(key, registrations, context))
+        if options.fine_shards and key.name in family.indices:
+            # `_native.h` declares every key's kernels, so renaming another key's kernel would recompile this file.
+            kernels = declarations(family, family.indices[key.name], context)
+            yield Fragment(source, "ops_headers", declaration_block(kernels, defaults=False))
+    wrappers = [wrapper_of(registration, context) for registration in registrations]
+    for wrapper in wrappers:
+        yield definition_fragment(wrapper, source, _DEFINITIONS, context)
+    if not options.skip_registration:
+        for wrapper in wrappers:
+            if context.selects(wrapper.registration.operator):
+                yield from registration_fragments(wrapper, source, _DEFINITIONS, context)
+    if has_entry_points(key, context):
+        yield from entry_points(wrappers, family, key, source, context)
 
 
-def _entry_points(found: list[Wrapper], backend: BackendIndex, source: Output, context: Context) -> Iterator[Fragment]:
-    key, space = backend.key, backend.key.name.lower()
-    umbrella, included = context.file(f"{key.name}Functions_inl.h"), set()
-    for wrapper in found:
-        api, root = context.api(wrapper.operator), wrapper.operator.name.root
-        declared = defined = ""
-        for name, signature, _, _, forwarded in api.overloads:
-            if wrapper.signature is not api.dispatcher:
-                forwarded = passing(signature.parameters, wrapper.signature.parameters)
-            declared += f"{key.export} {api.returns} {name}({signature.declared});\n"
-            defined += f"{api.returns} {name}({signature.defined}) {{\n  return {wrapper.name}({forwarded});\n}}\n\n"
-        yield Fragment(source, "dispatch_namespaced_definitions", defined)
-        if not context.per_operator:
-            yield Fragment(umbrella, "dispatch_namespaced_declarations", f"namespace at::{space} {{\n{declared}}}\n")
-        else:
-            header = context.ops_file(root, f"_{space}_dispatch", f"{space}_dispatch.h")
-            yield Fragment(header, "dispatch_namespaced_declarations", declared)
-            if root not in included:
-                included.add(root)
-                yield Fragment(
-                    umbrella, "DispatchKeyFunctions_inl_includes", context.header(root, f"_{space}_dispatch")
-                )
-        kernel = backend.kernels.get((wrapper.group.out if wrapper.group else wrapper.operator).label)
-        if kernel and kernel.namespace != "at::native":
-            # torchgen has the entry point beside such a kernel's namespace, so callers may look for it there.
-            beside = f"namespace {kernel.namespace.removesuffix('native')}{space} {{\n"
-            yield Fragment(
-                source, "ns_epilogue", beside + defined.replace("return wrapper_", "return at::wrapper_") + "}\n"
-            )
-            if not context.per_operator:
-                yield Fragment(umbrella, "dispatch_namespaced_declarations", f"{beside}{declared}}}\n")
+def _operator_includes(key: DispatchKey, registrations: list[Registration], context: Context) -> str:
+    """Returns the lines that include the per-operator headers which the wrappers need."""
+    lines = set()
+    for registration in registrations:
+        root = registration.operator.name.root
+        if not context.options.fine_shards:
+            lines.add(context.include(root, "_native"))
+        elif registration.route in META_ROUTES:
+            lines.add(context.include(root, "_meta"))
+        if registration.route is Route.META_THEN_OUT:
+            lines.add(context.include(root, "_ops"))
+        if has_entry_points(key, context):
+            lines.add(context.include(root, header_suffix(key)))
+    return "".join(sorted(lines))
+
+
+REGISTER_FILES = Product("Register files", _forms, _emit, (AOT_HOOKS,))

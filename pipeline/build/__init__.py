@@ -1,0 +1,1 @@
+"""One run: its settings, its recorded inputs, and the stages parse, group, index and emit."""

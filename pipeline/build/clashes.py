@@ -1,0 +1,55 @@
+"""Words the clashes that the linker finds between families as errors at their operators."""
+
+import os
+from collections.abc import Sequence
+
+from ..base.diagnostics import Place, Problems
+from ..base.limits import MAX_ERRORS
+from ..link.plan import Clash, UnitName
+from ..model.operator import Operator
+from ..targets.unit import Kind
+from .records import Records
+from .units import Units
+
+
+def report_clashes(clashes: Sequence[Clash], units: Units, records: Records, problems: Problems) -> None:
+    shared_by_inputs = []
+    for clash in clashes[:MAX_ERRORS]:
+        one = _operator_behind(clash, clash.first, units, records)
+        other = _operator_behind(clash, clash.second, units, records)
+        if one is None or other is None:
+            shared_by_inputs.append(clash.name)
+            continue
+        first, second = sorted([one, other], key=lambda operator: (operator.place, operator.label))
+        # Two operators that share a name mostly share several files too, and one error is enough.
+        if not _has_clash_at(second.place, problems):
+            shared = f"share the file {clash.name}" if clash.is_file else f"have one C++ name, {clash.name}"
+            message = f"'{second.label}' and '{first.label}' would {shared}"
+            problems.error(message, second.place, "rename one", (first.place, "the other is here"))
+    # These have no place, and mostly follow from an error that has one, such as two files for one backend.
+    if not problems.errors:
+        for path in shared_by_inputs:
+            problems.error(f"two inputs would both write {path}", None, "generate them into separate folders")
+
+
+def _has_clash_at(place: Place, problems: Problems) -> bool:
+    return any(problem.place == place and problem.related for problem in problems)
+
+
+def _operator_behind(clash: Clash, name: UnitName, units: Units, records: Records) -> Operator | None:
+    """Returns the operator of a unit that a clash is most likely about, or None if the unit is no family."""
+    unit = units.named(*name)
+    if unit.kind is not Kind.FAMILY:
+        return None
+    family = units.target_of(unit).analyse(unit, Problems())
+    if family is None or not family.operators:
+        return None
+    records.obtain([unit], Problems())
+    claimant = records[unit].claims().get(clash.name)
+    for operator in family.operators:
+        if operator.label == claimant:
+            return operator
+    for operator in family.operators:
+        if os.path.basename(clash.name).startswith(operator.name.root):
+            return operator
+    return family.operators[0]

@@ -1,0 +1,34 @@
+"""The first stage: from the bytes of YAML files to located entries and their schemas.
+
+Every file is split into entries, which is quick. Only the entries of the units that need rendering are parsed. This
+stage reports bad YAML, unknown fields and bad schemas.
+"""
+
+from typing import Any
+
+from ..base.diagnostics import Problems
+from ..products.input_files import InputFiles
+from ..syntax.entries import Entry, EntryFile
+from ..targets.target import AnyTarget
+from ..targets.unit import Kind, Unit
+from .draft import Draft
+
+
+def operator_files(files: InputFiles, *, with_aten: bool) -> list[EntryFile]:
+    """Returns the files that are lists of operators. Each remembers whether it has to be parsed whole."""
+    lists = list(files.libraries)
+    if with_aten and files.aten_operators is not None:
+        lists.append(files.aten_operators)
+    return [EntryFile(file.path, file.data) for file in lists]
+
+
+def split(files: list[EntryFile]) -> dict[str, list[Entry]]:
+    """Returns the entries of each file, by its path."""
+    return {file.path: file.entries() for file in files}
+
+
+def parse(target: AnyTarget, unit: Unit) -> Draft[Any]:
+    """Parses each entry of a family on its own."""
+    problems = Problems()
+    parsed = target.parse(unit, problems) if unit.kind is Kind.FAMILY else None
+    return Draft(target, unit, parsed, problems)

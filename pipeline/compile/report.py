@@ -1,0 +1,28 @@
+"""What a compile did, for the command to print."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..base.diagnostics import Diagnostic
+
+
+@dataclass
+class CompileReport:
+    """Collects the results of compiling and linking. The three lists of sources do not overlap."""
+
+    library: Path
+    compiled: list[Path] = field(default_factory=list)
+    cached: list[Path] = field(default_factory=list)
+    up_to_date: list[Path] = field(default_factory=list)
+    #: "compiled" if any precompiled header was, else "cached", or "" if all were in place or were not needed.
+    precompiled_header: str = ""
+    #: Notes and warnings.
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    #: What the compiler and the linker printed, though they succeeded.
+    output: str = ""
+
+    def note(self, message: str) -> None:
+        self.diagnostics.append(Diagnostic(message, severity="note"))
+
+    def warn(self, message: str) -> None:
+        self.diagnostics.append(Diagnostic(message, severity="warning"))

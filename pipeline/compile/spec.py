@@ -1,0 +1,119 @@
+"""What library is asked for: the compile options, checked against the inputs, the installed torch and the machine."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..base.diagnostics import Diagnostic, Failure, Place, UsageError, fail
+from ..build.run import Run
+from ..profiles.profile import load_profile
+from ..system.files import read_file
+from .generated import GeneratedCode
+from .keys import choose_keys
+from .remote import RemoteCache
+from .toolchain import Torch, split_words
+from .wheel import WheelDifference, compare_with_wheel
+
+_CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")
+_PREBUILT_SUFFIXES = (".o", ".a", ".so")
+#: A library's default name is cut to this many characters, so that many namespaces still give a valid file name.
+_LONGEST_NAME = 100
+
+
+@dataclass(frozen=True)
+class LibrarySpec:
+    """The library that a run is to build."""
+
+    path: Path
+    code: GeneratedCode
+    #: The dispatch keys whose sources it holds.
+    keys: list[str]
+    #: The text of each of the user's C++ sources.
+    user_sources: dict[Path, str]
+    #: The user's objects and libraries, which go straight to the linker.
+    prebuilt: list[Path]
+    #: How the user's ATen differs from the wheel's, or None if ATen is not the target.
+    difference: WheelDifference | None
+    remote: RemoteCache | None
+    launcher: tuple[str, ...]
+    #: The notes and warnings about what is asked for.
+    notes: list[Diagnostic]
+
+
+def library_spec(run: Run, torch: Torch) -> LibrarySpec:
+    """Raises Failure for options that cannot be met. It writes nothing to the output folder."""
+    settings, options = run.settings, run.settings.compile
+    if options.overlay and not settings.generates_aten:
+        raise UsageError(Diagnostic("--overlay compares an ATen with the wheel's", fix="give --aten alone"))
+    remote = RemoteCache.parse(options.remote, read_only=options.remote_read_only) if options.remote else None
+    launcher = _find_launcher(options.launcher or "")
+    user_sources, prebuilt = _read_user_files(options.sources)
+
+    code = GeneratedCode(run)
+    notes: list[Diagnostic] = []
+    generated_keys = {output.form.key for output in code.sources if output.form.key is not None}
+    keys = choose_keys(generated_keys, settings, load_profile(run.inputs.version), torch, notes)
+    difference = None
+    if settings.generates_aten:
+        (aten,) = code.targets
+        assert run.inputs.files.aten_operators is not None
+        difference = compare_with_wheel(aten, run.inputs.files.aten_operators, keys)
+        notes += _check_against_wheel(difference, run.inputs.version, torch, overlay=options.overlay)
+
+    path = Path(options.library).absolute() if options.library else _default_path(code, overlay=options.overlay)
+    return LibrarySpec(path, code, keys, user_sources, prebuilt, difference, remote, launcher, notes)
+
+
+def _default_path(code: GeneratedCode, *, overlay: bool) -> Path:
+    name = "_".join(target.name.strip(":").lower() for target in code.targets)[:_LONGEST_NAME]
+    if not name:
+        name = "operators"
+    if overlay:
+        name += "_overlay"
+    return code.out / ".opforge" / f"lib{name}.so"
+
+
+def _find_launcher(text: str) -> tuple[str, ...]:
+    """Returns the launcher's command. ccache needs none, since it is used wherever it is installed."""
+    words = split_words(text, "the launcher")
+    if not words or Path(words[0]).name == "ccache":
+        return ()
+    program = shutil.which(words[0])
+    if program is None:
+        raise fail(f"the launcher '{words[0]}' was not found", fix="install it, or remove the setting")
+    return (os.path.abspath(program), *words[1:])
+
+
+def _read_user_files(names: Iterable[str]) -> tuple[dict[Path, str], list[Path]]:
+    """Divides `--sources` into the C++ sources, with their texts, and the files that are built already."""
+    sources = {}
+    prebuilt = []
+    for name in names:
+        path = Path(name).resolve()
+        if name.endswith(_CPP_SUFFIXES):
+            sources[path] = read_file(name).decode(errors="replace")
+        elif not os.path.isfile(name):
+            raise fail("there is no such file", Place(name))
+        elif not name.endswith(_PREBUILT_SUFFIXES):
+            fix = "give C++ files (.cpp, .cc, .cxx); compile anything else yourself, and give its .o, .a or .so"
+            raise UsageError(Diagnostic(f"{name} is not a C++ source", fix=fix))
+        elif path not in prebuilt:
+            prebuilt.append(path)
+    return sources, prebuilt
+
+
+def _check_against_wheel(difference: WheelDifference, version: str, torch: Torch, *, overlay: bool) -> list[Diagnostic]:
+    """Returns notes and warnings. What the wheel cannot take is a warning, except that it fails an overlay."""
+    if overlay and difference.unalterable:
+        errors = [error._replace(message=f"cannot overlay this: {error.message}") for error in difference.unalterable]
+        raise Failure(*errors)
+    notes = []
+    if version != torch.release:
+        message = f"this is ATen of torch {version}, and {torch.release} is installed"
+        notes.append(Diagnostic(message, fix="install the matching torch if it fails", severity="warning"))
+    notes += [error._replace(severity="warning") for error in difference.unalterable]
+    if overlay and not difference.changed and not difference.added:
+        notes.append(Diagnostic("no operator or kernel of these keys differs from the wheel's", severity="note"))
+    return notes

@@ -1,0 +1,83 @@
+"""The rules on what a schema may write to, and on what it must then return."""
+
+from .located_schema import Fault
+from .schema import Argument, Schema
+
+_RETURN_NOTHING = "write -> ()"
+#: An out argument whose name starts with this is working space, and is not returned.
+_SCRATCH = "_scratch_"
+
+
+def mutation_fault(schema: Schema) -> Fault | None:
+    """Returns only the first fault, since one wrong annotation breaks several of these rules."""
+    for rule in (_inplace_fault, _mutable_positional_fault, _out_fault, _mutable_return_fault):
+        if fault := rule(schema):
+            return fault
+    if schema.options and schema.kind != "functional":
+        return Fault("only a functional operator takes tensor options", member=schema.options[0])
+    return None
+
+
+def _inplace_fault(schema: Schema) -> Fault | None:
+    if not schema.name.inplace:
+        return None
+    self_argument = schema.self_argument
+    if schema.outs:
+        return Fault("an operator cannot be both in-place and have out arguments", member=schema.outs[0])
+    if self_argument is None or not self_argument.writes:
+        return Fault("an in-place operator needs a mutable 'self'", "write Tensor(a!) self", self_argument)
+    if self_argument.type.text != "Tensor":
+        if schema.returns:
+            return Fault("an in-place operator on a list returns nothing", _RETURN_NOTHING, schema.returns[0])
+    elif [result.alias for result in schema.returns] != [self_argument.alias]:
+        return Fault("an in-place operator must return 'self'", "write Tensor(a!) self and -> Tensor(a!)")
+    return None
+
+
+def _mutable_positional_fault(schema: Schema) -> Fault | None:
+    for position, argument in enumerate(schema.positional):
+        if not argument.writes or argument is schema.self_argument:
+            continue
+        if schema.self_argument in schema.positional[position:]:
+            return Fault(f"the mutable argument '{argument.name}' cannot stand before 'self'", member=argument)
+        if any(result.alias == argument.alias for result in schema.returns):
+            fix = "put '*' before it to make it an out argument, or do not return it"
+            return Fault(f"the mutable positional argument '{argument.name}' cannot be returned", fix, argument)
+    return None
+
+
+def _out_fault(schema: Schema) -> Fault | None:
+    if not schema.outs:
+        return None
+    first_return = schema.returns[0] if schema.returns else None
+    if any(out.type.text != "Tensor" for out in schema.outs):
+        if first_return is None:
+            return None
+        message = "an operator whose out arguments are not all Tensor returns nothing"
+        return Fault(message, _RETURN_NOTHING, first_return)
+    outs = [out for out in schema.outs if not out.name.startswith(_SCRATCH)]
+    if [(result.alias, result.type) for result in schema.returns] == [(out.alias, out.type) for out in outs]:
+        return None
+    message = "the returns must match the out arguments, in order and with the same alias annotations"
+    return Fault(message, _fix_for_returns(outs), first_return)
+
+
+def _fix_for_returns(outs: list[Argument]) -> str:
+    if any(out.alias and out.alias.is_unnamed for out in outs):
+        return "name the alias set on both sides: Tensor(a!)"
+    returns = ", ".join(Argument("", out.type, alias=out.alias).text for out in outs)
+    return f"write -> {returns}" if len(outs) == 1 else f"write -> ({returns})"
+
+
+def _mutable_return_fault(schema: Schema) -> Fault | None:
+    for result in schema.returns:
+        if not result.writes:
+            continue
+        aliased = [argument.name for argument in schema.arguments if argument.alias == result.alias]
+        if len(aliased) > 1:
+            return Fault(f"this return aliases both '{aliased[0]}' and '{aliased[1]}'", member=result)
+        if not aliased:
+            return Fault("a mutable return must alias 'self' or an out argument", member=result)
+        if not all(other.writes for other in schema.returns):
+            return Fault("either all returns are mutable or none is", member=result)
+    return None

@@ -1,0 +1,108 @@
+"""The value by which the files of ATen, a library and a backend differ. Products read it, and never ask which it is."""
+
+from enum import Enum
+from typing import NamedTuple
+
+from .options import EmitOptions
+
+
+class Sharding(Enum):
+    """Which of a product's counts of shards applies."""
+
+    #: Our many small files, each of which declares only the kernels that it calls.
+    FINE = "fine"
+    #: torchgen's few files, whose names builds hard-code. All of them are numbered and exist, even when empty.
+    TORCHGEN = "torchgen"
+
+
+class Layout(NamedTuple):
+    """Where a target's files go, and what they are called in C++."""
+
+    #: The namespace that the frames open `TORCH_LIBRARY` blocks for. Any other operator brings a block of its own.
+    namespace: str
+    #: The C++ namespace of the public functions.
+    cpp_namespace: str
+    #: What `#include` lines start with.
+    include_prefix: str
+    #: What the paths of outputs start with.
+    path_prefix: str
+    #: Declarations carry the export macro of the library that defines them.
+    exports: bool
+    #: The folder of our templates that holds the frames, or None if the frames are the user's.
+    frame_templates: str | None
+    #: A number of shards that holds for every product, or else which of each product's own counts applies.
+    shards: int | Sharding
+    #: A file exists even if no family adds to it, because builds and torch's own sources name it.
+    keeps_empty_files: bool
+    #: The operators become part of `at::Tensor`. Otherwise each of them gets a function, whatever its `variants`.
+    has_tensor_methods: bool
+    #: A key may have entry points such as `at::cpu::add`, which call its wrappers directly.
+    has_entry_points: bool
+    #: There is a NativeMetaFunctions.h, which exists only because torch's own sources name it.
+    has_meta_umbrella: bool = False
+    #: A key such as MPS gets files only if its flag is given.
+    needs_device_flags: bool = False
+    #: The name of the source that defines the kernels of `autogen` variants and of view copies.
+    generated_kernels_source: str = "GeneratedKernels.cpp"
+    #: The frame of that source defines `any_meta`, so a generated kernel can skip a mutation of meta tensors.
+    can_skip_meta_mutations: bool = True
+    #: Schemas lose the tags `inplace` and `out` where torch would misread them, as it does outside its own build.
+    drops_misleading_tags: bool = True
+    #: The name of a wrapper holds its operator's namespace, unless that is `namespace`.
+    qualifies_wrappers: bool = False
+    #: The C++ namespace of the code that the wrappers of all keys share. Without one, each Register file defines how
+    #: its own key allocates outputs.
+    support_namespace: str | None = None
+
+
+def aten_layout(options: EmitOptions) -> Layout:
+    return Layout(
+        namespace="aten",
+        cpp_namespace="at",
+        include_prefix="ATen/",
+        path_prefix="ATen/" if options.style.uses_include_folder else "",
+        exports=True,
+        frame_templates=None,
+        shards=Sharding.FINE if options.fine_shards else Sharding.TORCHGEN,
+        keeps_empty_files=True,
+        has_tensor_methods=True,
+        has_entry_points=True,
+        has_meta_umbrella=True,
+        needs_device_flags=True,
+        generated_kernels_source="CompositeViewCopyKernels.cpp",
+        can_skip_meta_mutations=False,
+        drops_misleading_tags=False,
+    )
+
+
+def library_layout(namespace: str, options: EmitOptions) -> Layout:
+    return Layout(
+        namespace=namespace,
+        cpp_namespace=namespace,
+        include_prefix=f"{namespace}/",
+        path_prefix=f"{namespace}/",
+        exports=False,
+        frame_templates="library",
+        shards=options.shards or 1,
+        keeps_empty_files=False,
+        has_tensor_methods=False,
+        has_entry_points=False,
+    )
+
+
+def backend_layout(support_namespace: str | None, shards: int, options: EmitOptions) -> Layout:
+    return Layout(
+        namespace="aten",
+        cpp_namespace="at",
+        include_prefix="ATen/",
+        path_prefix="",
+        exports=False,
+        frame_templates="backend",
+        shards=shards,
+        keeps_empty_files=not options.style.shards_backends,
+        has_tensor_methods=False,
+        has_entry_points=False,
+        # A custom operator may be called as one of ATen's is, and their wrappers share a file.
+        qualifies_wrappers=True,
+        support_namespace=support_namespace,
+    )

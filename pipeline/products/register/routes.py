@@ -1,0 +1,177 @@
+"""Turns a registration into its wrapper, for ATen, libraries and backends alike."""
+
+from ...cpp.convert import passing
+from ...cpp.signatures import Signature, impl_signature, meta_signature
+from ...model.operator import Group, Kernel, Operator
+from ...model.registration import META_ROUTES, Registration, Route
+from .. import native_aot
+from ..api.kernels import meta_name
+from ..context import Context
+from .wrapper import Wrapper, override_values, wrapper_name
+
+_META_IN_PLACE_BODY = """\
+  TORCH_CHECK_NOT_IMPLEMENTED(self.is_meta(), "Cannot inplace into non-meta tensor with meta tensor argument");
+  return self;
+"""
+
+
+def wrapper_of(registration: Registration, context: Context) -> Wrapper:
+    """Returns the wrapper that takes the registration's route. The calling product must declare `AOT_HOOKS`."""
+    route = registration.route
+    if route is Route.KERNEL:
+        return _call_kernel(registration, context)
+    if route is Route.META_IN_PLACE:
+        return _meta_in_place(registration, context)
+    assert registration.group is not None
+    if route in META_ROUTES:
+        return _structured(registration, registration.group, context)
+    # Only backends take the remaining routes, so other runs are spared this import.
+    from .derived import from_functional, from_out
+
+    if route is Route.FROM_FUNCTIONAL:
+        return from_functional(registration, registration.group, context)
+    return from_out(registration, registration.group, context)
+
+
+def struct_name(kernel: Kernel) -> str:
+    """Returns the name of a structured kernel's struct, without its namespace."""
+    return f"structured_{kernel.name}"
+
+
+def _checked_tensors(registration: Registration) -> list[str]:
+    """Returns the arguments that must share a device."""
+    if not registration.checks_device:
+        return []
+    schema = registration.operator.schema
+    return [argument.name for argument in (*schema.outs, *schema.positional) if argument.is_tensor]
+
+
+def _guarded_tensor(registration: Registration) -> str | None:
+    """Returns the argument whose device becomes current, unless tensor options name the device."""
+    if not registration.guards_device:
+        return None
+    schema = registration.operator.schema
+    for argument in (schema.self_argument, *schema.outs, *schema.positional):
+        if argument is not None and argument.is_tensor:
+            return argument.name
+    return None
+
+
+def _call_kernel(registration: Registration, context: Context) -> Wrapper:
+    operator, kernel = registration.operator, registration.kernel
+    assert kernel is not None
+    api = context.api(operator)
+    name = wrapper_name(operator, registration.key, context)
+    checked_tensors = _checked_tensors(registration)
+    guards_options = registration.guards_device and bool(operator.schema.options)
+    guarded_tensor = _guarded_tensor(registration)
+    definition = context.render(
+        "register/wrapper.cpp.j2",
+        operator=operator,
+        name=name,
+        head=api.dispatcher.head(name),
+        callee=f"{kernel.namespace}::{kernel.name}",
+        arguments=passing(api.dispatcher.parameters, api.positional(symint=kernel.symint).parameters),
+        checked_tensors=checked_tensors,
+        guards_options=guards_options,
+        guarded_tensor=guarded_tensor,
+        initialises_cuda=registration.initialises_cuda,
+        aot_shortcut=native_aot.shortcut(operator, registration.key, context),
+        **override_values(registration, context),
+    )
+    return Wrapper(
+        registration,
+        name,
+        api.dispatcher,
+        definition,
+        checks_device=bool(checked_tensors),
+        guards_device=guarded_tensor is not None and not guards_options,
+    )
+
+
+def _meta_in_place(registration: Registration, context: Context) -> Wrapper:
+    signature = context.api(registration.operator).dispatcher
+    name = wrapper_name(registration.operator, registration.key, context)
+    return Wrapper(registration, name, signature, f"{signature.head(name)} {{\n{_META_IN_PLACE_BODY}}}\n\n")
+
+
+def _structured(registration: Registration, group: Group, context: Context) -> Wrapper:
+    """Returns a wrapper that runs the group's meta function, and then whatever its route computes the outputs with."""
+    operator = registration.operator
+    name = wrapper_name(operator, registration.key, context)
+    # Meta functions take plain integers, and the dispatcher converts SymInt for such a kernel by itself.
+    signature = context.api(operator).integers
+    meta = meta_signature(group, context.profile)
+    checked_tensors = _checked_tensors(registration)
+    definition = context.render(
+        "register/structured.cpp.j2",
+        operator=operator,
+        name=name,
+        head=signature.head(name),
+        checked_tensors=checked_tensors,
+        struct=_struct(registration, group),
+        output_device=_output_device(registration, context),
+        output_count=len(group.out.schema.outs),
+        inherits="true" if group.out.inherits else "false",
+        given_outputs=_given_outputs(operator),
+        takes_output="resize" if operator.schema.outs else "update",
+        uses_precomputed=registration.route is Route.STRUCTURED and _has_precomputed_values(group),
+        meta_arguments=passing(signature.parameters, meta.parameters),
+        computation=_computation(registration, group, signature, context),
+        result=_result(group),
+        **override_values(registration, context),
+    )
+    return Wrapper(registration, name, signature, definition, checks_device=bool(checked_tensors), meta_signature=meta)
+
+
+def _struct(registration: Registration, group: Group) -> str:
+    """Returns the struct whose `meta` the wrapper runs."""
+    if registration.route is not Route.STRUCTURED:
+        return f"at::meta::{meta_name(group)}"
+    assert registration.kernel is not None
+    return f"{registration.kernel.namespace}::{struct_name(registration.kernel)}"
+
+
+def _output_device(registration: Registration, context: Context) -> str:
+    """Returns the struct that allocates the outputs and guards their device, like the one in device.cpp.j2."""
+    support = context.layout.support_namespace
+    if support is None:
+        return "OutputDevice"
+    guard = "c10::OptionalDeviceGuard" if registration.guards_device else "opforge::NoGuard"
+    return f"{support}::OutputDevice<{guard}>"
+
+
+def _given_outputs(operator: Operator) -> list[str]:
+    """Returns the arguments that take the results. A functional variant has none, and creates its outputs."""
+    schema = operator.schema
+    if schema.kind == "functional":
+        return []
+    if schema.outs:
+        return [out.name for out in schema.outs]
+    return ["self"]
+
+
+def _has_precomputed_values(group: Group) -> bool:
+    return group.out.precomputed is not None and bool(group.out.precomputed.values)
+
+
+def _computation(registration: Registration, group: Group, signature: Signature, context: Context) -> str | None:
+    """Returns the statement that fills the outputs once `meta` has shaped them, or None if nothing does."""
+    if registration.route is Route.META_ONLY:
+        return None
+    values = {out.name: f"kernel_.outputs[{number}].get()" for number, out in enumerate(group.out.schema.outs)}
+    if registration.route is Route.META_THEN_OUT:
+        return context.call(group.out, signature, values)
+    if group.out.precomputed:
+        for value in group.out.precomputed.values:
+            values[value.name] = f"precomputed_.{value.name}"
+    arguments = passing(signature.parameters, impl_signature(group, context.profile).parameters, values)
+    condition = native_aot.unless_taken(group.functional, registration.key, arguments, context)
+    return f"{condition}kernel_.impl({arguments})"
+
+
+def _result(group: Group) -> str:
+    outputs = [f"kernel_.outputs[{number}].finish()" for number in range(len(group.out.schema.outs))]
+    if len(outputs) == 1:
+        return outputs[0]
+    return "{" + ", ".join(outputs) + "}"

@@ -1,0 +1,99 @@
+"""A wrapper: the function that stands between the dispatcher and a kernel, and the fragments that register it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...base.forms import Fact, Fragment, Output, Role, WrapperFacts
+from ...cpp.signatures import Signature
+from ...cpp.types import return_type
+from ...model.operator import Operator
+from ...model.registration import Registration
+from ...profiles.profile import DispatchKey
+from ..context import Context
+from ..library_blocks import impl_block, impl_line, needs_block
+
+#: The lines by which a support header includes what wrappers need. `compile` has a copy of that header without them.
+SUPPORT_INCLUDES = """\
+#include <ATen/DeviceGuard.h>
+#include <ATen/core/Tensor.h>
+#include <ATen/core/op_registration/adaption.h>
+#include <ATen/native/Resize.h>
+#include <torch/library.h>
+
+#include <array>
+#include <optional>
+#include <tuple>
+"""
+
+
+class Wrapper(NamedTuple):
+    """The C++ function for one registration."""
+
+    registration: Registration
+    name: str
+    signature: Signature
+    definition: str
+    #: The definition checks that its tensors share a device.
+    checks_device: bool = False
+    #: The definition makes the device of one of its tensors current.
+    guards_device: bool = False
+    #: The signature of the meta function that the definition calls, if it calls one.
+    meta_signature: Signature | None = None
+
+
+def wrapper_name(operator: Operator, key: DispatchKey, context: Context) -> str:
+    layout = context.layout
+    if layout.qualifies_wrappers and operator.namespace != layout.namespace:
+        return f"wrapper_{key.name}_{operator.namespace}_{operator.name.flat}"
+    return f"wrapper_{key.name}_{operator.name.flat}"
+
+
+def override_values(registration: Registration, context: Context) -> dict[str, object]:
+    """Returns what a backend's override of a block may read, besides the template's own values."""
+    if registration.extra is None:
+        return {}
+    return {"backend": context.backend, "dispatch_key": registration.key.name, "extra": registration.extra}
+
+
+def definition_fragment(wrapper: Wrapper, source: Output, slot: str, context: Context) -> Fragment:
+    operator = wrapper.registration.operator
+    facts = WrapperFacts(
+        parameter_types=tuple([parameter.type for parameter in wrapper.signature.parameters]),
+        result_types=_result_types(operator, context),
+        checks_device=wrapper.checks_device,
+        guards_device=wrapper.guards_device,
+        uses_list_ref=_uses_list_ref(wrapper),
+    )
+    return Fragment(source, slot, wrapper.definition, Fact(Role.WRAPPER, operator.namespace, operator.label, facts))
+
+
+def _uses_list_ref(wrapper: Wrapper) -> bool:
+    # A meta function takes every list of tensors as a list reference, whatever type the wrapper has it in.
+    signature = wrapper.signature if wrapper.meta_signature is None else wrapper.meta_signature
+    return "TensorListRef" in signature.types
+
+
+def _result_types(operator: Operator, context: Context) -> tuple[str, ...]:
+    results = operator.schema.returns
+    if len(results) == 1:
+        return (context.api(operator).returns,)
+    types = []
+    for result in results:
+        spelling = return_type(result, context.profile, operator.const_mutable_tensors)
+        if operator.conventions.owns_returned_strings:
+            spelling = spelling.replace(context.profile.types["str"], "::std::string")
+        types.append(spelling)
+    return tuple(types)
+
+
+def registration_fragments(wrapper: Wrapper, source: Output, block_slot: str, context: Context) -> Iterator[Fragment]:
+    """Yields the `m.impl` line, for the slot `registrations` within the frame's `TORCH_LIBRARY_IMPL` block.
+
+    An operator of another namespace needs a block of its own, which goes to `block_slot`.
+    """
+    operator, key = wrapper.registration.operator, wrapper.registration.key
+    function = f"TORCH_FN({wrapper.name})"
+    if needs_block(operator, context):
+        yield from impl_block(operator, function, key.name, source, block_slot)
+    else:
+        yield impl_line(operator, function, source, "registrations")

@@ -1,0 +1,84 @@
+"""Jinja2, set up for our templates. `Templates` imports this module at its first render."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from traceback import walk_tb
+from typing import Any
+
+import jinja2
+from jinja2.bccache import Bucket
+from jinja2.runtime import Context
+
+from ..base import digest
+from ..base.diagnostics import Failure, Place, fail
+from ..syntax.input_file import InputFile
+from ..system.packages import templates_folder
+
+_SYNTAX: dict[str, Any] = {"trim_blocks": True, "lstrip_blocks": True, "keep_trailing_newline": True}
+
+
+class _BytecodeCache(jinja2.FileSystemBytecodeCache):
+    """Keeps compiled templates in a folder that is private to the user: code must never be in the shared cache.
+
+    It only saves time, so no failure to read or write it stops a run.
+    """
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        try:
+            super().load_bytecode(bucket)
+        except Exception:
+            # Unpickling a damaged file can raise any exception.
+            bucket.reset()
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
+class TemplateEngine:
+    """Loads and renders templates, and reports a failure in an override at its line."""
+
+    def __init__(self, overrides: Mapping[str, InputFile]) -> None:
+        self._overrides = overrides
+        self._loaded: dict[str, jinja2.Template] = {}
+        users = jinja2.DictLoader({name: override.text() for name, override in overrides.items()})
+        ours = jinja2.FileSystemLoader(templates_folder())
+        self._environment = jinja2.Environment(
+            loader=jinja2.ChoiceLoader([users, ours, jinja2.PrefixLoader({"opforge": ours})]),
+            undefined=jinja2.StrictUndefined,
+            auto_reload=False,
+            **_SYNTAX,
+        )
+        # Jinja copies its globals whenever one template includes another.
+        self._environment.globals.clear()
+        # Jinja raises these if it can find no private folder.
+        with suppress(OSError, RuntimeError):
+            dialect = digest.of_text(f"{jinja2.__version__}{_SYNTAX}")[:8]
+            self._environment.bytecode_cache = _BytecodeCache(pattern=f"opforge-{dialect}-%s")
+
+    def render(self, name: str, values: dict[str, object]) -> str:
+        try:
+            if name not in self._loaded:
+                self._loaded[name] = self._environment.get_template(name)
+            template = self._loaded[name]
+            # `template.render` would rewrite the traceback that `_failure_in_override` reads, and copy the values.
+            return "".join(template.root_render_func(Context(self._environment, values, name, template.blocks)))
+        except Exception as error:
+            failure = self._failure_in_override(error)
+            if failure is None:
+                raise
+            raise failure from None
+
+    def _failure_in_override(self, error: Exception) -> Failure | None:
+        """Returns the error at its line in the innermost override, or None if it arose in no override."""
+        places: list[tuple[str | None, int]] = []
+        for frame, line in walk_tb(error.__traceback__):
+            if template := frame.f_globals.get("__jinja_template__"):
+                places.append((template.name, template.get_corresponding_lineno(line)))
+        if isinstance(error, jinja2.TemplateSyntaxError):
+            places.append((error.name, error.lineno))
+        for name, line in reversed(places):
+            if name is not None and name in self._overrides:
+                problem = f"there is no template '{error}'" if isinstance(error, jinja2.TemplateNotFound) else error
+                return fail(f"this template fails: {problem}", Place(self._overrides[name].path, line))
+        return None

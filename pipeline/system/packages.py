@@ -1,0 +1,32 @@
+"""Where packages are installed. None of them is imported to find out: importing torch takes seconds."""
+
+import os
+from importlib.util import find_spec
+
+
+def installed_package(name: str) -> str | None:
+    """Returns the folder of a package, or None if it is not installed."""
+    spec = find_spec(name)
+    if spec is None or spec.origin is None or not spec.submodule_search_locations:
+        return None
+    return os.path.dirname(spec.origin)
+
+
+def code_folder() -> str:
+    """Returns the folder of opforge's own modules."""
+    return os.path.dirname(os.path.dirname(__file__))
+
+
+def templates_folder() -> str:
+    """Returns the folder of opforge's templates. In an editable install it is not inside `code_folder`."""
+    folder = installed_package("opforge.templates")
+    assert folder is not None
+    return folder
+
+
+def template_names() -> list[str]:
+    """Returns the path of each of opforge's templates within their folder."""
+    from pathlib import Path
+
+    root = Path(templates_folder())
+    return [path.relative_to(root).as_posix() for path in root.rglob("*.j2")]

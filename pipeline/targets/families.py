@@ -1,0 +1,31 @@
+"""Which family an entry belongs to, and which group an operator."""
+
+from collections.abc import Iterable
+
+from ..base.diagnostics import fail
+from ..base.limits import MAX_FAMILY_ENTRIES
+from ..model.names import family_of
+from ..model.operator import Family, Group, Operator
+from ..syntax.entries import Entry
+
+
+def by_family(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+    """Returns the entries by their family's name, in file order within each family. It parses none of them."""
+    families: dict[str, list[Entry]] = {}
+    for entry in entries:
+        name = family_of(entry.name)
+        if not name:
+            # An entry that is too broken to have a name is a family of its own.
+            name = f"<line {entry.line}>"
+        members = families.setdefault(name, [])
+        members.append(entry)
+        if len(members) > MAX_FAMILY_ENTRIES:
+            raise fail(f"'{entry.name}' has more than the limit of {MAX_FAMILY_ENTRIES:,} variants", entry.place)
+    return families
+
+
+def groups_by_operator(family: Family) -> dict[Operator, Group]:
+    groups = {}
+    for group in family.groups:
+        groups.update(dict.fromkeys(group.operators, group))
+    return groups

@@ -1,0 +1,67 @@
+"""The target of a library: the custom operators of one namespace."""
+
+from collections.abc import Iterable
+
+from ..base.diagnostics import Problems
+from ..model.operator import Operator
+from ..products.context import Context
+from ..products.functionalize.library import LIBRARY_FUNCTIONALIZATION
+from ..products.layout import library_layout
+from ..read.entry import Rules
+from ..syntax.entries import Entry
+from .dispatch_tables import COMMON_PRODUCTS, DispatchTableTarget, ParsedFamily
+from .families import by_family
+from .target import Setup
+from .unit import Unit
+
+_PRODUCTS = (*COMMON_PRODUCTS, LIBRARY_FUNCTIONALIZATION)
+
+#: A library's files go to a folder named after it, and its functions to that C++ namespace.
+_RESERVED_NAMESPACES = frozenset(["aten", "at", "ATen", "c10", "std", "torch", "prim", "opforge"])
+
+
+class LibraryTarget(DispatchTableTarget):
+    """Generates the API, the schemas and the registrations of one namespace, whose entries may be in several files."""
+
+    def __init__(self, namespace: str, entries: Iterable[Entry], setup: Setup) -> None:
+        name = f"{namespace}::"
+        project = setup.project._replace(families=by_family(entries))
+        rules = Rules(project.profile, frozenset(project.tags), namespace=namespace)
+        context = Context(project.profile, project.options, library_layout(namespace, project.options), setup.templates)
+        super().__init__(name, project, rules, context, _PRODUCTS, setup.salt_ingredients(name, _PRODUCTS))
+        self._is_misnamed = not namespace or namespace in _RESERVED_NAMESPACES
+        # A misnamed library has no files. Its families only report the mistake.
+        if not self._is_misnamed:
+            self._add_forms_unit()
+        self._add_family_units(self.families)
+        self._add_check_unit()
+
+    def parse(self, unit: Unit, problems: Problems) -> ParsedFamily | None:
+        parsed = super().parse(unit, problems)
+        if parsed is None:
+            return None
+        operators = [declared.operator for declared in parsed.declared]
+        if self._is_misnamed:
+            for operator in operators:
+                self._refuse_namespace(operator, problems)
+            return None
+        for operator in operators:
+            if operator.is_method:
+                message = "a custom operator cannot be a method of Tensor, so it gets only a function"
+                problems.warning(message, operator.place_of("variants"), "remove 'variants'")
+        return parsed
+
+    def _refuse_namespace(self, operator: Operator, problems: Problems) -> None:
+        namespace = self.rules.namespace
+        mistake = f"the namespace '{namespace}' is reserved" if namespace else "this one has no namespace"
+        fix = f"write my_library::{operator.label}, or use --aten for ATen's own operators"
+        problems.error(f"a custom operator is named namespace::name, and {mistake}", operator.place, fix)
+
+
+def library_targets(entries: Iterable[Entry], setup: Setup) -> list[LibraryTarget]:
+    """Returns a target for each namespace among the entries."""
+    by_namespace: dict[str, list[Entry]] = {}
+    for entry in entries:
+        namespace, _, _ = entry.name.rpartition("::")
+        by_namespace.setdefault(namespace, []).append(entry)
+    return [LibraryTarget(namespace, by_namespace[namespace], setup) for namespace in sorted(by_namespace)]

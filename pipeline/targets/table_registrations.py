@@ -1,0 +1,68 @@
+"""The registrations that follow from `dispatch:` tables, and from the structured groups among their operators."""
+
+from ..model.operator import Family, Group, Operator
+from ..model.registration import Registration, Route
+from ..profiles.profile import NON_FUNCTIONAL, DispatchKey, Profile
+from .families import groups_by_operator
+
+_META = "Meta"
+
+
+def table_registrations(family: Family, profile: Profile) -> list[Registration]:
+    """Returns the registrations key by key, and for each key in the order of the family's operators."""
+    structured_groups = {operator: group for operator, group in groups_by_operator(family).items() if group.structured}
+    registrations = []
+    # The last two keys get generated kernels, even if no table names them.
+    for name in dict.fromkeys([*family.indices, _META, NON_FUNCTIONAL]):
+        key = profile.keys[name]
+        for operator in family.operators:
+            group = structured_groups.get(operator)
+            if group is None or _replaces_generated_meta(operator, key, family, profile):
+                registration = _unstructured(operator, key, family)
+            else:
+                registration = _in_structured_group(operator, group, key, family)
+            if registration is not None:
+                registrations.append(registration)
+    return registrations
+
+
+def _replaces_generated_meta(operator: Operator, key: DispatchKey, family: Family, profile: Profile) -> bool:
+    if key.name != _META or not profile.switches.meta_kernels_on_structured:
+        return False
+    return family.kernel(operator, _META) is not None
+
+
+def _in_structured_group(operator: Operator, group: Group, key: DispatchKey, family: Family) -> Registration | None:
+    if key.name == _META:
+        return Registration(operator, key, Route.META_ONLY, kernel=None, group=group, origin=group.out)
+    if key.name == NON_FUNCTIONAL:
+        # Through this key, a backend that provides only the out variant gets the others too.
+        if operator is group.out:
+            return None
+        return Registration(operator, key, Route.META_THEN_OUT, kernel=None, group=group, origin=group.out)
+    kernel = family.kernel(group.out, key.name)
+    if kernel is None or not kernel.structured:
+        return _unstructured(operator, key, family)
+    checks_device = bool(key.device) and operator.device_check
+    return Registration(operator, key, Route.STRUCTURED, kernel, group, origin=group.out, checks_device=checks_device)
+
+
+def _unstructured(operator: Operator, key: DispatchKey, family: Family) -> Registration | None:
+    if operator.manual_registration:
+        return None
+    kernel = family.kernel(operator, key.name)
+    if kernel is not None:
+        return Registration(
+            operator,
+            key,
+            Route.KERNEL,
+            kernel,
+            group=None,
+            origin=operator,
+            checks_device=bool(key.device) and operator.device_check,
+            guards_device=bool(key.device) and operator.device_guard,
+            initialises_cuda=key.device == "cuda",
+        )
+    if key.name == _META and operator.name.inplace and operator.schema.returns and not operator.has_composite:
+        return Registration(operator, key, Route.META_IN_PLACE, kernel=None, group=None, origin=operator)
+    return None
