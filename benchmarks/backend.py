@@ -6,81 +6,92 @@ empty and already compiled: the file that holds them costs the same with either 
 
 from __future__ import annotations
 
-import json
 import os
 import re
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from opforge.build import release
+from opforge.compile import toolchain
 
-from .generation import BIN, Row
+from .compiling import compile_with_opforge
+from .measuring import Cost, Row, run, typical
+from .tables import print_rows
 
 XLA = Path(__file__).resolve().parents[2] / "shared/data/xla/xla_native_functions.yaml"
-ADDED = ("lgamma", "digamma", "hypot", "nextafter", "erfinv", "sinc", "heaviside", "logaddexp")
-#: The functional operators in XLA's file.
-SIZE = 380
+#: The operators that may be added, one at a time.
+CANDIDATES = ("lgamma", "digamma", "hypot", "nextafter", "erfinv", "sinc", "heaviside", "logaddexp")
+EDIT_COUNT = 5
+#: The number of functional operators in XLA's file.
+XLA_SIZE = 380
 
 
-def timed(folder: Path, *command: str | Path) -> tuple[float, float, bytes]:
-    """Wall time, CPU time and output."""
-    started, before = time.perf_counter(), os.times()
-    output = subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout
-    return time.perf_counter() - started, sum(os.times()[2:4]) - sum(before[2:4]), output
-
-
-def backend_text() -> tuple[str, str]:
+def backend_file() -> tuple[str, str]:
+    """Returns what to call the backend, and the text of its file."""
     if XLA.is_file():
         return "XLA", XLA.read_text(encoding="utf-8")
     native = Path(release.installed_aten(), "native/native_functions.yaml").read_text(encoding="utf-8")
-    # With an out variant, and of the plain kind that gen_backend_stubs can derive one for.
-    plain = re.findall(r"^- func: ([a-z]\w*[a-z0-9])\(Tensor self.*-> Tensor$", native, re.M)
+    # These have an out variant, and are of the plain kind that gen_backend_stubs can derive one for.
+    plain = re.findall(r"^- func: ([a-z]\w*[a-z0-9])\(Tensor self.*-> Tensor$", native, re.MULTILINE)
     names = [name for name in plain if f"- func: {name}.out(" in native or f"autogen: {name}.out\n" in native]
-    items = "".join(f"  - {name}\n" for name in names[:SIZE] if name not in ADDED)
+    items = "".join(f"  - {name}\n" for name in names[:XLA_SIZE] if name not in CANDIDATES)
     return "a backend of XLA's size", f"backend: XLA\ncpp_namespace: torch_xla\nsupported:\n{items}"
+
+
+def write_backend(folder: Path, text: str, added: Sequence[str]) -> None:
+    items = "".join(f"  - {operator}\n" for operator in added)
+    (folder / "backend.yaml").write_text(text.replace("\nsupported:\n", f"\nsupported:\n{items}"), encoding="utf-8")
+
+
+def compile_source(folder: Path, *arguments: str) -> Cost:
+    include = toolchain.find_torch().include_folders[0]
+    compiler = os.environ.get("CXX", "g++")
+    return run([compiler, "-std=c++20", "-fPIC", "-isystem", include, "-I.", "-c", *arguments], folder)
+
+
+def build_with_torchgen(folder: Path) -> Cost:
+    stubs = run([sys.executable, "-m", "torchgen.gen_backend_stubs", "-s", "backend.yaml", "-o", "theirs"], folder)
+    register = compile_source(folder, "-O2", "theirs/RegisterXLA.cpp")
+    return Cost(stubs.seconds + register.seconds, cpu_seconds=stubs.cpu_seconds + register.cpu_seconds)
+
+
+def build_empty_kernels(folder: Path) -> None:
+    """Makes kernels.o, which defines every kernel that torchgen's header declares."""
+    header = (folder / "theirs/XLANativeFunctions.h").read_text(encoding="utf-8")
+    text = '#include "theirs/XLANativeFunctions.h"\n'
+    for returns, declarator in re.findall(r"^static (.*?) (\w+\(.*);$", header, re.MULTILINE):
+        text += f"{returns} torch_xla::XLANativeFunctions::{declarator} {{ std::abort(); }}\n"
+    (folder / "kernels.cpp").write_text(text, encoding="utf-8")
+    compile_source(folder, "kernels.cpp")
+
+
+def shown(cost: Cost) -> str:
+    return f"{cost.seconds:.1f} s, {cost.cpu_seconds:.1f} s CPU"
 
 
 def measure(folder: Path) -> Iterator[Row]:
     folder.mkdir(parents=True, exist_ok=True)
-    name, text = backend_text()
-    added = [operator for operator in ADDED if f"- {operator}\n" not in text][:5]
-    include = ["-isystem", f"{release.installed('torch')}/include"]
-    compiler = [os.environ.get("CXX", "g++"), "-std=c++20", "-fPIC", *include, "-I.", "-c"]
+    name, text = backend_file()
+    added = [operator for operator in CANDIDATES if f"- {operator}\n" not in text][:EDIT_COUNT]
 
-    def list_more(count: int) -> None:
-        items = "".join(f"  - {operator}\n" for operator in added[:count])
-        (folder / "backend.yaml").write_text(text.replace("\nsupported:\n", f"\nsupported:\n{items}"), encoding="utf-8")
+    write_backend(folder, text, added)
+    theirs = build_with_torchgen(folder)
+    yield Row(f"gen_backend_stubs and RegisterXLA.cpp, for {name}", shown(theirs), ratio=1, floor=1)
+    build_empty_kernels(folder)
 
-    list_more(len(added))
-    stubs = timed(folder, sys.executable, "-m", "torchgen.gen_backend_stubs", "-s", "backend.yaml", "-o", "theirs")
-    theirs = timed(folder, *compiler, "-O2", "theirs/RegisterXLA.cpp")
-    seconds = stubs[0] + theirs[0]
-    yield Row(
-        f"gen_backend_stubs and RegisterXLA.cpp, for {name}", f"{seconds:.1f} s, {stubs[1] + theirs[1]:.1f} s CPU", 1, 1
-    )
-
-    declared = re.findall(r"^static (.*?) (\w+\(.*);$", (folder / "theirs/XLANativeFunctions.h").read_text(), re.M)
-    kernels = [f"{returns} torch_xla::XLANativeFunctions::{rest} {{ std::abort(); }}\n" for returns, rest in declared]
-    (folder / "kernels.cpp").write_text('#include "theirs/XLANativeFunctions.h"\n' + "".join(kernels))
-    timed(folder, *compiler, "kernels.cpp")
-    ours = [BIN / "opforge", "compile", "--backend", "backend.yaml", "--sources", "kernels.o", "--out", "out"]
-    runs = []
+    builds = []
     for count in range(len(added) + 1):
-        list_more(count)
-        runs.append(timed(folder, *ours, "--cache", "cache", "--json"))
-    cold, *edits = runs
-    assert all(len(json.loads(output)["compiled"]) == 1 for _, _, output in edits)
-    yield Row("Backend, cold build", f"{cold[0]:.1f} s, {cold[1]:.1f} s CPU", seconds / cold[0], 0)
-    wall, cpu = (statistics.median(float(edit[column]) for edit in edits) for column in (0, 1))
-    yield Row("Backend, one more operator: one shard", f"{wall:.1f} s, {cpu:.1f} s CPU", seconds / wall, 8)
+        write_backend(folder, text, added[:count])
+        builds.append(compile_with_opforge(folder, "--backend", "backend.yaml", "--sources", "kernels.o"))
+    cold, *edits = builds
+    assert all(edit.compiled == 1 for edit in edits)
+    yield Row("Backend, cold build", shown(cold.cost), theirs.seconds / cold.cost.seconds, floor=0)
+    cost = typical([edit.cost for edit in edits])
+    yield Row("Backend, one more operator: one shard", shown(cost), theirs.seconds / cost.seconds, floor=8)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        for row in measure(Path(scratch)):
-            print(f"{row.case}: {row.measured} ({row.ratio:.1f}x)", flush=True)
+        print_rows("Backend", measure(Path(scratch)))

@@ -15,10 +15,11 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .generation import Row
+from .measuring import Row
 
 SOURCES = Path(__file__).absolute().with_name("cpp")
 TIMED = ("`add` of one element", "`is_set_to`", "`add`, boxed")
+ROUNDS = 7
 KINDS = {"unboxed": "from C++", "resizing": "from C++, with an empty out tensor", "boxed": "boxed"}
 
 
@@ -26,7 +27,9 @@ class Programs:
     """Builds and runs the programs of cpp/. `compiler` must work in `folder`."""
 
     def __init__(self, folder: Path, compiler: list[str], libraries: list[str]) -> None:
-        self.folder, self.compiler, self.libraries = folder, compiler, [*libraries, "-ldl"]
+        self.folder = folder
+        self.compiler = compiler
+        self.libraries = [*libraries, "-ldl"]
 
     def _build(self, name: str, *flags: str) -> Path:
         command = [*self.compiler, *flags, str(SOURCES / f"{name}.cpp"), "-o", name, *self.libraries]
@@ -34,15 +37,16 @@ class Programs:
         return self.folder / name
 
     def times(self, *libraries: Path) -> list[list[float]]:
-        """For each library, the nanoseconds of each of TIMED."""
+        """Returns for each library the fewest nanoseconds that each of TIMED took. The libraries take turns."""
         program = self._build("time_calls")
         rounds: dict[Path, list[list[float]]] = {library: [] for library in libraries}
-        for library in libraries * 7:
+        for library in libraries * ROUNDS:
             printed = subprocess.run([program, library], capture_output=True, check=True).stdout
             rounds[library].append([float(line) for line in printed.split()])
-        return [[min(times) for times in zip(*found, strict=True)] for found in rounds.values()]
+        return [list(map(min, zip(*samples, strict=True))) for samples in rounds.values()]
 
     def counter(self, labels: Iterable[str]) -> Path:
+        """Builds the program that calls each of the operators under callgrind."""
         listed = "".join(f'OPERATOR("{label}", {label.replace(".", "_")})\n' for label in labels)
         (self.folder / "operators.h").write_text(listed, encoding="utf-8")
         libc = [*self.compiler, "-fno-builtin", "-c", str(SOURCES / "steady_libc.cpp")]
@@ -53,11 +57,15 @@ class Programs:
 
 
 def registered(sources: Iterable[Path]) -> list[str]:
-    return sorted({label for path in sources for label in re.findall(r'm\.impl\("([\w.]+)"', path.read_text("utf-8"))})
+    """Returns the labels of the operators that torchgen's Register files have kernels for."""
+    labels = set()
+    for path in sources:
+        labels.update(re.findall(r'm\.impl\("([\w.]+)"', path.read_text("utf-8")))
+    return sorted(labels)
 
 
 def counts(counter: Path, device: str, *libraries: Path) -> list[dict[tuple[str, str], int]]:
-    """For each library, the instructions by operator and kind of call."""
+    """Returns for each library the instructions, by operator and kind of call."""
     printed = subprocess.run([counter, device], capture_output=True, check=True).stdout
     guesses = b"".join(re.findall(rb"^[\w.]+ \d+\n", printed, re.MULTILINE))  # LAPACK prints there too.
 
@@ -66,27 +74,26 @@ def counts(counter: Path, device: str, *libraries: Path) -> list[dict[tuple[str,
         options = ["--tool=callgrind", "--instr-atstart=no", "--combine-dumps=yes", f"--callgrind-out-file={profile}"]
         done = subprocess.run(["valgrind", *options, counter, device, library], input=guesses, capture_output=True)
         assert done.returncode == 0, done.stderr.decode(errors="replace")[-2000:]
-        found = re.findall(r"Client Request: (\S+) (\w+)$.*?^summary: (\d+)", profile.read_text("utf-8"), re.M | re.S)
-        return {(label, kind): int(number) for label, kind, number in found}
+        dumps = re.findall(r"Client Request: (\S+) (\w+)$.*?^summary: (\d+)", profile.read_text("utf-8"), re.M | re.S)
+        return {(label, kind): int(number) for label, kind, number in dumps}
 
     with ThreadPoolExecutor() as pool:
         return list(pool.map(count, libraries))
 
 
 def measure(programs: Programs, sources: Iterable[Path], ours: Path, theirs: Path) -> Iterator[Row]:
-    for call, own, other in zip(TIMED, *programs.times(ours, theirs), strict=True):
+    for call, our_time, their_time in zip(TIMED, *programs.times(ours, theirs), strict=True):
+        measured = f"{our_time:.0f} ns; torchgen {their_time:.0f} ns"
         # Two runs of one library differ by a few percent.
-        measured = f"{own:.0f} ns; torchgen {other:.0f} ns"
-        yield Row(f"One call of {call}, of torchgen's", measured, own / other, 1.05, True)
+        yield Row(f"One call of {call}, of torchgen's", measured, our_time / their_time, 1.05, at_most=True)
     if not shutil.which("valgrind"):
         print("valgrind is not installed, so instructions are not counted", file=sys.stderr)
         return
-    mine, others = counts(programs.counter(registered(sources)), "cpu", ours, theirs)
+    our_counts, their_counts = counts(programs.counter(registered(sources)), "cpu", ours, theirs)
     for kind, words in KINDS.items():
-        pairs = [(mine[call], others[call]) for call in others if call[1] == kind]
-        saved = [other - own for own, other in pairs]
-        measured = f"{sum(n < 0 for n in saved)} take more; median {statistics.median(saved):.0f} fewer"
-        worst = max(own / other for own, other in pairs)
-        yield Row(
-            f"Instructions of {len(pairs)} operators, {words}: the worst, of torchgen's", measured, worst, 1, True
-        )
+        calls = [(label, call_kind) for label, call_kind in their_counts if call_kind == kind]
+        savings = [their_counts[call] - our_counts[call] for call in calls]
+        measured = f"{sum(saving < 0 for saving in savings)} take more; median {statistics.median(savings):.0f} fewer"
+        worst = max(our_counts[call] / their_counts[call] for call in calls)
+        case = f"Instructions of {len(calls)} operators, {words}: the worst, of torchgen's"
+        yield Row(case, measured, worst, 1, at_most=True)

@@ -2,194 +2,68 @@
 
 from __future__ import annotations
 
-import itertools
-import json
-import os
-import re
-import shutil
-import statistics
-import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from opforge.build import release
-from opforge.model.names import family_of
+from .installs import REPOSITORY, Install
+from .larger_input import multiplied_operators
+from .measuring import BIN, Comparison, Cost, Row, compare_memory, compare_times, run, typical
+from .workspace import CASES, Workspace
 
-BIN = Path(sys.executable).parent
-KERNEL = "CPU: nonzero_cpu"
-METHOD = "\n- func: bench{0}(Tensor self) -> Tensor\n  variants: function, method\n  dispatch:\n    CPU: bench{0}_cpu\n"
-ROUNDS = 7
-_edits = itertools.count()
+__all__ = ["BIN", "Generation", "Row", "Times", "run"]
 
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float = 0
+_TORCHGEN = [sys.executable, "-m", "torchgen.gen", "-s", "aten", "-d", "theirs", "--per-operator-headers"]
+_THIS_INSTALL = Install(BIN, REPOSITORY)
 
 
-class Row(NamedTuple):
-    case: str
-    measured: str
-    ratio: float
-    floor: float
-    #: Whether the ratio must stay under the floor instead.
-    at_most: bool = False
+class Times(NamedTuple):
+    """The cost of torchgen's run, and that of opforge in each case, by the case's name."""
 
-    @property
-    def met(self) -> bool:
-        return self.ratio <= self.floor if self.at_most else self.ratio >= self.floor
+    torchgen: Cost
+    opforge: dict[str, Cost]
 
+    def comparisons(self) -> Iterator[Comparison]:
+        for name, cost in self.opforge.items():
+            yield compare_times(CASES[name].title, cost, self.torchgen, CASES[name].floor)
+        peak = typical(list(self.opforge.values()))
+        if peak.megabytes:
+            yield compare_memory("Peak memory", peak, self.torchgen, floor=1)
 
-def run(command: list[str | Path], folder: Path) -> Cost:
-    """Wall time, and the peak memory of the process or any of its children."""
-    started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, env=os.environ | {"PYTHONHASHSEED": "0"})
-    _, status, usage = os.wait4(process.pid, 0)
-    cost = Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return cost
+    def bars(self) -> list[tuple[str, float]]:
+        """Returns the labels and the seconds that the chart shows, torchgen's first."""
+        bars = [(CASES[name].title.replace("`", ""), cost.seconds) for name, cost in self.opforge.items()]
+        return [("torchgen", self.torchgen.seconds), *bars]
 
 
-def middle(costs: Sequence[Cost]) -> Cost:
-    return Cost(statistics.median(c.seconds for c in costs), max(c.megabytes for c in costs))
+class Generation:
+    """Measures the opforge of this environment."""
 
+    def __init__(self, folder: Path, rounds: int) -> None:
+        self._folder = folder
+        self._rounds = rounds
+        self._usual = Workspace(folder / "usual", _THIS_INSTALL)
 
-class Workspace:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        shutil.copytree(release.installed_aten(), folder / "aten")
-        shutil.copy(Path(__file__).parent.parent / "dodo.py", folder)
-        self.yaml = folder / "aten/native/native_functions.yaml"
-        self.text = self.yaml.read_text(encoding="utf-8")
-        self.arguments = ["--aten", "aten", "--out", "out", "--cache", "cache"]
+    def beside_torchgen(self, cases: Sequence[str]) -> Times:
+        torchgen = []
+        opforge: dict[str, list[Cost]] = {name: [] for name in cases}
+        # The cases take turns, so that a machine whose speed drifts treats them alike.
+        for _ in range(self._rounds):
+            torchgen.append(self._usual.measure([*_TORCHGEN, "--aoti-install-dir", "theirs/aoti"]))
+            for name in cases:
+                opforge[name] += CASES[name].measure(self._usual)
+        return Times(typical(torchgen), {name: typical(costs) for name, costs in opforge.items()})
 
-    def median(self, times: int, prepare: Callable[[], object], command: list[str | Path] | None = None) -> Cost:
-        costs = []
-        for _ in range(times):
-            prepare()
-            # Earlier runs' writes must not be flushed in this one's time.
-            os.sync()
-            costs.append(run(command or [BIN / "opforge", "generate", *self.arguments], self.folder))
-        return middle(costs)
-
-    def lose(self, *names: str) -> None:
-        """Moves folders aside. ext4 is slow to create files just after thousands were deleted."""
-        for name in names:
-            if (self.folder / name).exists():
-                (self.folder / name).rename(self.folder / f"old-{next(_edits)}")
-
-    def rename_kernel(self) -> None:
-        """To a name that the cache has never seen."""
-        assert KERNEL in self.text
-        self.yaml.write_text(self.text.replace(KERNEL, f"{KERNEL}_{next(_edits)}", 1), encoding="utf-8")
-
-    def add_method(self) -> None:
-        self.text += METHOD.format(next(_edits))
-        self.yaml.write_text(self.text, encoding="utf-8")
-
-    def watched_edit(self, times: int) -> float:
-        command = [BIN / "opforge", "watch", *self.arguments]
-        header, delays = self.folder / "out/ATen/ops/nonzero_native.h", []
-        with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-            try:
-                assert process.stdout
-                summaries = (line for line in process.stdout if b"rendered" in line)
-                next(summaries)
-                for _ in range(times):
-                    time.sleep(0.5)
-                    before = header.read_bytes()
-                    self.rename_kernel()
-                    next(line for line in summaries if line.startswith(b"1 family"))
-                    outputs = [header, *self.folder.glob("out/ATen/RegisterCPU_*.cpp")]
-                    delays.append(max(path.stat().st_ctime for path in outputs) - self.yaml.stat().st_ctime)
-                    assert header.read_bytes() != before
-            finally:
-                process.terminate()
-        return statistics.median(delays)
-
-    def multiply(self, factor: int) -> None:
-        """Adds renamed copies of the families. Those that only torch's own names may have are left out."""
-        entries = [f"- func: {part}\n" for part in re.sub(r"(?m)^ *#.*\n", "", self.text).split("- func: ")[1:]]
-
-        def renamed(entry: str, prefix: str) -> str:
-            named = r"(?m)(^- func: |^  structured_delegate: |^    (?!Generic|ScalarOnly)[A-Z][\w, ]*: )"
-            entry = re.sub(named, rf"\g<1>{prefix}", entry)
-            return re.sub(r"(?m)^  autogen: .*", lambda line: re.sub(r"([:,] )", rf"\g<1>{prefix}", line[0]), entry)
-
-        def family(entry: str) -> str:
-            return family_of(entry.removeprefix("- func: ").partition("(")[0])
-
-        trial = [renamed(entry, "c0x") for entry in entries]
-        self.yaml.write_text("".join(trial), encoding="utf-8")
-        command = [BIN / "opforge", "check", *self.arguments, "--json"]
-        errors = json.loads(subprocess.run(command, cwd=self.folder, capture_output=True).stdout)["diagnostics"]
-        owners = [family(entry) for entry in trial for _ in range(entry.count("\n"))]
-        refused = {owners[error["line"] - 1] for error in errors}
-        kept = [entry for entry, copy in zip(entries, trial, strict=True) if family(copy) not in refused]
-        copies: list[str] = []
-        while len(copies) < (factor - 1) * len(entries):
-            prefix, missing = f"c{len(copies)}x", (factor - 1) * len(entries) - len(copies)
-            families = {family(entry) for entry in kept[:missing]}
-            copies += [renamed(entry, prefix) for entry in kept if family(entry) in families]
-        self.text += "\n" + "".join(copies)
-        self.yaml.write_text(self.text, encoding="utf-8")
-
-
-def measure(folder: Path) -> Iterator[Row]:
-    usual = Workspace(folder / "usual")
-    oracle = [sys.executable, "-m", "torchgen.gen", "-s", "aten", "-d", "theirs", "--per-operator-headers"]
-    doit = [BIN / "doit", "generate", "aten=aten", "out=out", "cache=cache"]
-    # The cases take turns, so that a machine whose speed drifts treats them alike.
-    rounds = [
-        (
-            usual.median(1, lambda: None, [*oracle, "--aoti-install-dir", "theirs/aoti"]),
-            usual.median(1, lambda: usual.lose("out", "cache")),
-            usual.median(1, lambda: usual.lose("out")),
-            usual.median(3, usual.rename_kernel),
-            usual.median(3, usual.add_method),
-            usual.median(5, lambda: None),
-            usual.median(5, lambda: None, doit),
-        )
-        for _ in range(ROUNDS)
-    ]
-    theirs, cold, restored, renamed, method, idle, doit_idle = map(middle, zip(*rounds, strict=True))
-    yield Row("torchgen", f"{theirs.seconds:.1f} s, {theirs.megabytes:.0f} MB", 1, 1)
-
-    def faster(case: str, seconds: float, floor: int) -> Row:
-        return Row(case, f"{seconds:.3f} s", theirs.seconds / seconds, floor)
-
-    yield faster("Cold: no cache, no output", cold.seconds, 8)
-    yield faster("Restored cache, empty output folder", restored.seconds, 18)
-    yield faster("One kernel renamed", renamed.seconds, 60)
-    yield faster("One new Tensor method", method.seconds, 35)
-    yield faster("`opforge generate`, nothing changed", idle.seconds, 250)
-    yield faster("`doit generate`, nothing changed", doit_idle.seconds, 110)
-    yield faster("`opforge watch`, from save to written files", usual.watched_edit(9), 150)
-    peak = max(cost.megabytes for cost in (cold, restored, renamed, method))
-    yield Row("Peak memory, of torchgen's", f"{peak:.0f} MB", peak / theirs.megabytes, 1, True)
-
-    large = Workspace(folder / "large")
-    large.multiply(10)
-    cost = large.median(1, lambda: large.lose("out", "cache"))
-    yield Row(
-        "Ten times the operators: cold, of the usual", f"{cost.seconds:.1f} s", cost.seconds / cold.seconds, 11, True
-    )
-    yield Row("Ten times: memory, of the usual", f"{cost.megabytes:.0f} MB", cost.megabytes / cold.megabytes, 10, True)
-    rounds = [
-        (
-            large.median(1, lambda: None),
-            large.median(1, large.rename_kernel),
-            usual.median(1, usual.rename_kernel),
-        )
-        for _ in range(ROUNDS)
-    ]
-    quiet, edit, small = (middle(costs).seconds for costs in zip(*rounds, strict=True))
-    of_idle = Row("Ten times: a rename, of that size's no-op", f"{edit:.2f} s, {quiet:.2f} s", edit / quiet, 3, True)
-    of_usual = Row("Ten times: a rename, of the usual", f"{edit:.2f} s, {small:.2f} s", edit / small, 4, True)
-    # Either bound is enough.
-    yield min(of_idle, of_usual, key=lambda row: row.ratio / row.floor)
+    def at_ten_times_the_operators(self) -> Iterator[Row]:
+        """Yields how the costs grow. Each ratio is to the same case at the usual size."""
+        large = Workspace(self._folder / "large", _THIS_INSTALL, multiplied_operators(10))
+        cold, usual_cold = large.first_run, self._usual.first_run
+        yield Row("Cold", f"{cold.seconds:.1f} s", cold.seconds / usual_cold.seconds, 11, at_most=True)
+        yield Row("Peak memory", f"{cold.megabytes:.0f} MB", cold.megabytes / usual_cold.megabytes, 10, at_most=True)
+        renames, usual_renames = [], []
+        for _ in range(self._rounds):
+            renames += large.rename()
+            usual_renames += self._usual.rename()
+        seconds = typical(renames).seconds
+        yield Row("One kernel renamed", f"{seconds:.2f} s", seconds / typical(usual_renames).seconds, 4, at_most=True)
