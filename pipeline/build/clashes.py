@@ -17,7 +17,8 @@ def report_clashes(clashes: Sequence[Clash], units: Units, records: Records, pro
     for clash in clashes[:MAX_ERRORS]:
         one = _operator_behind(clash, clash.first, units, records)
         other = _operator_behind(clash, clash.second, units, records)
-        if one is None or other is None:
+        is_file_of_two_targets = clash.is_file and clash.first.target != clash.second.target
+        if one is None or other is None or is_file_of_two_targets:
             shared_by_inputs.append(clash.name)
             continue
         first, second = sorted([one, other], key=lambda operator: (operator.place, operator.label))

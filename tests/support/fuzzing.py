@@ -5,9 +5,9 @@ import re
 
 from opforge.base.diagnostics import Failure, Place, Problems
 from opforge.model.names import family_of
-from opforge.model.schema_parser import parse_schema
 from opforge.model.schema_rules import check_schema
 from opforge.profiles.profile import load_profile
+from opforge.read.schema_parser import parse_schema
 from opforge.syntax.entries import EntryFile, NotPlain
 from opforge.syntax.nodes import Mapping, Scalar, Sequence
 from support.installed_torch import NATIVE_FUNCTIONS
