@@ -4,22 +4,16 @@ Between the two, the linker reports clashes between families. Writing reports ou
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 
 from ..base.forms import Emitted
 from ..link.collect import collect
-from ..link.plan import PlannedOutput
 from ..link.record import encode
 from ..model.registration import IndexedFamily
 from ..store.state import FolderState
 from ..store.writer import Batch, Staging
-from ..system.workers import job_count
 from ..targets.target import AnyTarget
 from ..targets.unit import Kind, Unit
 from .draft import Draft
-
-#: Below this many pieces of text each, another process costs more than it saves.
-_PIECES_PER_JOB = 3_000
 
 
 def emit(indexed: Sequence[Draft[IndexedFamily]]) -> list[tuple[bytes, bytes] | None]:
@@ -43,14 +37,9 @@ def _record_of(draft: Draft[IndexedFamily], emitted: Iterable[Emitted]) -> tuple
     return encode(collect(unit.name, emitted, target.forms), problems, unit.entries)
 
 
-def job_count_for(outputs: Sequence[PlannedOutput], asked: int | None) -> int:
-    """Returns how many processes should write these outputs."""
-    return job_count(asked, useful=sum(len(output.units) for output in outputs) // _PIECES_PER_JOB)
-
-
 def write_files(
-    batches: Sequence[Sequence[PlannedOutput]],
-    contents: Callable[[Sequence[PlannedOutput]], Batch],
+    paths: Iterable[str],
+    batches: Sequence[Callable[[], Batch]],
     state: FolderState,
     jobs: int,
     meanwhile: Callable[[], object],
@@ -59,14 +48,9 @@ def write_files(
 
     This process calls `meanwhile` while the others start. The caller holds the folder's lock, and saves the manifest.
     """
-    paths = [output.path for batch in batches for output in batch]
     with Staging(state.folder) as staging:
-        staging.stage(paths, [partial(contents, batch) for batch in batches], jobs, meanwhile)
-        for group, stamps in state.manifest.groups.items():
-            state.ownership.add(group.owner, stamps.keys() & staging.stamps.keys())
-        state.ownership.save()
+        staging.stage(paths, batches, jobs, meanwhile)
+        state.take_ownership(staging.stamps)
         staging.publish()
-    for stamps in state.manifest.groups.values():
-        for path in stamps.keys() & staging.stamps.keys():
-            stamps[path] = staging.stamps[path]
+    state.manifest.note_written(staging.stamps)
     return staging.changed

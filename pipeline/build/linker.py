@@ -7,7 +7,7 @@ from contextlib import closing
 from ..base import digest
 from ..base.diagnostics import Diagnostic, Failure, Place, Problems, fail
 from ..base.forms import Form, Fragment, Output
-from ..link.assemble import assemble, divide
+from ..link.assemble import assemble
 from ..link.declarations import DeclaredForm, decode_declarations
 from ..link.frames import Frame, FrameText
 from ..link.plan import FormName, PlannedOutput, Row, UndeclaredForm, UnitName, find_delta, planned_outputs
@@ -67,6 +67,8 @@ class Linker:
         records.obtain(added, problems)
         #: Today's units that the stored plan lacks.
         self.added = [unit for unit in added if unit in records]
+        #: Whether the run is more like a cold one than like an edit.
+        self.replaces_most_units = self.is_from_nothing or len(added) > len(units.by_digest) / 2
         declarations.update({unit.digest: records[unit].declarations for unit in self.added})
         self._forms = self._read_declarations(declarations, problems)
         form_digests = self._check_frames(problems)
@@ -138,6 +140,10 @@ class Linker:
 
     # The plan.
 
+    def changed_forms(self) -> dict[FormName, Form]:
+        """Returns the forms of the outputs that the delta changes."""
+        return {name: self._forms[name].form for name in {row.form for row in self.delta.changed.values()}}
+
     def changed_outputs(self) -> dict[str, Form]:
         """Returns the form of each output that is new, or whose bytes may differ from the stored plan's."""
         return {path: self._forms[row.form].form for path, row in self.delta.changed.items()}
@@ -179,33 +185,21 @@ class Linker:
 
     def units_of(self, output: PlannedOutput) -> list[Unit]:
         """Returns the units that add to an output, in order. The unit that declares the forms may be among them."""
-        return [self._units.named(output.target, name) for name in output.units]
+        return self._units.all_named(output.target, output.units)
 
-    def _units_of_all(self, outputs: Iterable[PlannedOutput]) -> list[Unit]:
+    def units_of_all(self, outputs: Iterable[PlannedOutput]) -> list[Unit]:
         names: dict[str, set[str]] = {}
         for output in outputs:
             names.setdefault(output.target, set()).update(output.units)
-        return [self._units.named(target, name) for target in names for name in names[target]]
-
-    def batches(self, outputs: Sequence[PlannedOutput], jobs: int = 1) -> list[list[PlannedOutput]]:
-        """Returns the outputs in batches for `contents`, after rendering any of their records that the cache lost."""
-        units = self._units_of_all(outputs)
-        self._records.prepare(units)
-        in_memory = sum(map(self._records.has_body, units))
-        if in_memory > len(units) / 2:
-            # Going through the records again costs little, and one large output at a time takes the least memory.
-            return divide(outputs, shared_batches=len(outputs))
-        # Reading the records is most of such a batch's work, so there is a second one only for an idle core.
-        has_other_work = sum(len(output.units) == 1 for output in outputs) > len(units)
-        return divide(outputs, shared_batches=1 if has_other_work else min(jobs, 2))
+        return [unit for target in names for unit in self._units.all_named(target, names[target])]
 
     def prepare(self, outputs: Iterable[PlannedOutput]) -> None:
         """Renders, on every core, the records of these outputs that the cache has lost. It comes before `contents`."""
-        self._records.prepare(self._units_of_all(outputs))
+        self._records.prepare(self.units_of_all(outputs))
 
     def load(self, outputs: Iterable[PlannedOutput]) -> None:
         """Reads the records of these outputs in one go, and keeps them for `fragments`."""
-        self._records.load(self._units_of_all(outputs))
+        self._records.load(self.units_of_all(outputs))
 
     def frame(self, output: PlannedOutput) -> Frame:
         name = (output.target, output.form.name)

@@ -27,6 +27,7 @@ from .settings import Settings
 
 if TYPE_CHECKING:
     from ..link.plan import Delta
+    from ..store.extracts import StoredExtracts
     from ..store.stored_plan import StoredPlan
     from .linker import Linker
     from .stages import Stages
@@ -100,6 +101,16 @@ class Run:
 
         return StoredPlan(self.folder, self.settings.scope, self.state.manifest.plan_stamp)
 
+    def _extracts(self) -> StoredExtracts:
+        from ..store.extracts import StoredExtracts
+
+        return StoredExtracts(self.folder, self.settings.scope)
+
+    @property
+    def jobs_for_stamps(self) -> int:
+        """How many processes may look at the outputs' stamps."""
+        return job_count(self.settings.jobs, useful=2)
+
     @contextmanager
     def timed(self, task: str) -> Iterator[None]:
         start = time.perf_counter()
@@ -112,7 +123,7 @@ class Run:
 
     def is_fresh(self) -> bool:
         """Whether the output folder is just what these inputs give."""
-        return self.state.is_fresh(self.inputs.fingerprint)
+        return self.state.is_fresh(self.inputs.fingerprint, self.jobs_for_stamps)
 
     def is_planned(self) -> bool:
         """Whether the folder's plan is for these inputs, so that no stage before the writing has work to do."""
@@ -144,15 +155,17 @@ class Run:
 
     def _expect(self, linker: Linker) -> None:
         manifest, settings = self.state.manifest, self.settings
-        changed = linker.changed_outputs()
+        changed = linker.delta.changed
         if linker.is_from_nothing:
-            manifest.groups.clear()
-        manifest.forget({*changed, *linker.delta.dropped})
-        manifest.expect(
-            (Group(settings.owner or form.step.value, form.key), path)
-            for path, form in changed.items()
+            manifest.clear()
+        group_of_form = {
+            name: Group(settings.owner or form.step.value, form.key)
+            for name, form in linker.changed_forms().items()
             if form.step in settings.steps
-        )
+        }
+        groups = {path: group_of_form[row.form] for path, row in changed.items() if row.form in group_of_form}
+        manifest.forget([*linker.delta.dropped, *(changed.keys() - groups.keys())])
+        manifest.expect(groups)
 
     def summary(self) -> Summary:
         stages = self._stages
@@ -179,8 +192,8 @@ class Run:
         self._check_before_first_lock()
         with self.locked(), ExitStack() as stack:
             survey, state = None, self.state
-            if forks_survey and state.keys() and job_count(self.settings.jobs, useful=2) > 1:
-                survey = stack.enter_context(Worker(map(state.touched, [state.keys()])))
+            if forks_survey and state.manifest.table.paths and self.jobs_for_stamps > 1:
+                survey = stack.enter_context(Worker(map(FolderState.touched, [state])))
             self._emit(None, survey)
             self.finish()
         return self.summary()
@@ -195,15 +208,10 @@ class Run:
             self._note_damage()
             try:
                 state = self.planned_state()
-                keys = state.keys() if keys is None else keys
                 # What the plan has changed is written first, since a build may be waiting for just that.
-                changed = set(state.unwritten(keys))
+                changed = state.unwritten(keys)
                 self._write(changed)
-                surveyed = survey.next_result() if survey else None
-                if surveyed is None:
-                    touched = state.touched(keys, without=changed)
-                else:
-                    touched = [path for path in surveyed if path not in changed and state.lists(path)]
+                touched = self._touched_besides(changed, keys, survey)
                 self._write(touched)
                 if changed or touched or not self.is_planned():
                     self._save_manifest()
@@ -211,6 +219,19 @@ class Run:
             finally:
                 if self._stages is not None:
                     self._stages.records.save_and_prune()
+
+    def _touched_besides(
+        self, just_written: list[str], keys: Collection[str | None] | None, survey: Worker[list[str]] | None
+    ) -> list[str]:
+        """Returns the other outputs of the keys that are not as they were written."""
+        state = self.state
+        if len(just_written) == len(state.manifest.table.paths):
+            return []
+        surveyed = survey.next_result() if survey else None
+        if surveyed is None:
+            return state.touched(keys)
+        # The survey saw the folder before this run had planned and written anything.
+        return [path for path in set(surveyed).difference(just_written) if state.manifest.lists(path)]
 
     def finish(self) -> None:
         """Removes our files that are no longer produced. It follows the `emit` of every key."""
@@ -221,8 +242,7 @@ class Run:
                 from ..store.writer import remove_outputs
 
                 self._removed += remove_outputs(leftovers, self.folder)
-                state.ownership.remove(leftovers)
-            state.ownership.save()
+            state.give_up(leftovers, self.inputs.fingerprint)
         if self._stages is not None:
             with self.locked():
                 save_last_run(self.folder, self.history())
@@ -266,8 +286,7 @@ class Run:
             self._state.reread_ownership()
 
     def _note_damage(self) -> None:
-        state = self.state
-        if (state.manifest.was_damaged or state.ownership.was_damaged) and not self._has_noted_damage:
+        if self.state.was_damaged() and not self._has_noted_damage:
             self._has_noted_damage = True
             message = f"the manifest in {self.settings.out} was damaged, so every output is being checked"
             self.notes.warning(message, None)
@@ -275,7 +294,8 @@ class Run:
     def _write(self, paths: Collection[str]) -> None:
         if not paths:
             return
-        from .emit import job_count_for, write_files
+        from .assembler import Assembler
+        from .emit import write_files
 
         linker = self._link()
 
@@ -285,16 +305,17 @@ class Run:
             linker.save_plan()
 
         with self.timed("emit"):
-            outputs = linker.outputs(paths)
-            jobs = job_count_for(outputs, self.settings.jobs)
-            batches = linker.batches(outputs, jobs)
-            key_of = {output.path: output.form.key for output in outputs}
-            for path in write_files(batches, linker.contents, self.state, jobs, save_records_and_plan):
+            assembler = Assembler(linker, self.stages.records, self._extracts(), paths, self.settings.jobs)
+            key_of = {output.path: output.form.key for output in assembler.outputs}
+            for path in write_files(paths, assembler.batches, self.state, assembler.jobs, save_records_and_plan):
                 self._written.setdefault(key_of[path], []).append(path)
 
     def _save_manifest(self) -> None:
         """Makes today's plan the folder's own. An output that is not written yet stays marked as such."""
         linker, manifest = self._link(), self.state.manifest
+        if linker.replaces_most_units:
+            # They are of no more use, and `opforge cache verify` may have found a wrong record among their sources.
+            self._extracts().discard_all()
         manifest.plan_stamp = linker.save_plan()
         manifest.fingerprint = self.inputs.fingerprint
         manifest.warnings = self.stages.warnings or []

@@ -1,5 +1,7 @@
 """The targets that a run's inputs ask for, and all their units."""
 
+from collections.abc import Iterable
+
 from ..base import digest
 from ..base.diagnostics import Problems
 from ..link.plan import UnitName
@@ -35,6 +37,10 @@ class Units:
 
     def named(self, target: str, name: str) -> Unit:
         return self._by_name[target][name]
+
+    def all_named(self, target: str, names: Iterable[str]) -> list[Unit]:
+        by_name = self._by_name[target]
+        return [by_name[name] for name in names]
 
     def target_of(self, unit: Unit) -> AnyTarget:
         return self._targets[unit.target]

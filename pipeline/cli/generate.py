@@ -33,14 +33,9 @@ def _leave_receipt(arguments: Sequence[str], run: Run) -> None:
     # An input such as a pipe cannot be read a second time.
     if path != run.folder.bookkeeping("receipt") or not all(map(os.path.isfile, run.recorder.files)):
         return
-    manifest, ownership = run.state.manifest, run.state.ownership
-    # With these two files among the outputs, the receipt also lapses when another run adds a file to the folder.
-    paths = [os.path.relpath(file.path, run.settings.out) for file in (manifest, ownership)]
-    stamps = [manifest.stamp, ownership.stamp]
-    for group in manifest.groups.values():
-        paths += group
-        stamps += group.values()
-    receipt = encode_receipt(arguments, [*run.recorder.observations(), *generator().observations], paths, stamps)
+    manifest = (run.state.manifest.path, run.state.manifest.stamp)
+    owned = (run.state.owned_path, run.state.owned_stamp())
+    receipt = encode_receipt(arguments, manifest, owned, [*run.recorder.observations(), *generator().observations])
     # Without a receipt, the next run only takes the long way.
     with suppress(OSError):
         write_atomically(path, receipt)

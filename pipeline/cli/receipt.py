@@ -1,21 +1,22 @@
 """A short cut for repeating an `opforge generate` that has nothing left to do.
 
-A run that leaves its folder up to date writes `.opforge/receipt`. It lists what that run's recorder saw, the
-generator's own files and the outputs. If the same command line sees the same contents and the same stamps again, a
-whole run would have nothing to do. Checking this needs neither the argument parser nor the settings, which halves the
-time of such a run. On any difference, damage included, the whole run decides.
+A run that leaves its folder up to date writes `.opforge/receipt`. It lists what that run's recorder saw and the
+generator's own files, and it names the manifest, which lists the outputs. If the same command line sees the same
+contents and the same stamps again, a whole run would have nothing to do. Checking this needs neither the argument
+parser nor the settings, which halves the time of such a run. On any difference, damage included, the whole run decides.
 
-The file has a line with a checksum, and then a list with NUL between its items: a digest of the command line, the sum
-of the outputs' stamps, the number of observations, the three parts of each, and then the paths of the outputs.
+The file has a line with a checksum, and then a list with NUL between its items: a digest of the command line, the path
+and the stamp of the manifest, the same of the list of owned files, and then the three parts of each observation.
 """
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from ..base import digest
+from ..store.output_table import OutputTable
 from ..system.observations import LOOK_AGAIN, Observation
-from ..system.stamps import Stamp, sum_of_stamps_in
+from ..system.stamps import Stamp, stamp_of, stamps_in
 
 #: The output folder when neither the command line nor the configuration names one.
 DEFAULT_OUT = "build/generated"
@@ -33,13 +34,12 @@ def receipt_path(arguments: Sequence[str]) -> str:
 
 
 def encode_receipt(
-    arguments: Sequence[str], observations: Sequence[Observation], paths: Iterable[str], stamps: Iterable[Stamp]
+    arguments: Sequence[str], manifest: tuple[str, Stamp], owned: tuple[str, Stamp], observations: Sequence[Observation]
 ) -> bytes:
-    """Returns the receipt of a run. The paths are relative to the output folder."""
-    items = [_invocation(arguments), str(sum(stamps)), str(len(observations))]
+    """Returns the receipt of a run. It lapses with `owned` too, which changes when another run adds a file."""
+    items = [_invocation(arguments), *map(str, manifest), *map(str, owned)]
     for observation in observations:
         items += observation
-    items += paths
     content = os.fsencode("\0".join(items))
     return digest.of_bytes(content).encode() + b"\n" + content
 
@@ -52,15 +52,19 @@ def has_nothing_to_do(arguments: Sequence[str]) -> bool:
             checksum, content = file.readline().strip(), file.read()
         if checksum != digest.of_bytes(content).encode():
             return False
-        invocation, sum_of_stamps, count, rest = os.fsdecode(content).split("\0", 3)
+        invocation, manifest, manifest_stamp, owned, owned_stamp, *observations = os.fsdecode(content).split("\0")
         if invocation != _invocation(arguments):
             return False
-        *observations, paths = rest.split("\0", 3 * int(count))
         for kind, subject, seen in zip(observations[0::3], observations[1::3], observations[2::3], strict=True):
             if LOOK_AGAIN[kind](subject) != seen:
                 return False
+        with open(manifest, "rb") as file:
+            _checksum, _document, attachment = file.read().split(b"\n", 2)
+        if stamp_of(manifest) != int(manifest_stamp) or stamp_of(owned) != int(owned_stamp):
+            return False
+        outputs = OutputTable.decode(attachment)
         out = os.path.dirname(os.path.dirname(path)) or "."
-        return sum_of_stamps_in(out, paths.split("\0")) == int(sum_of_stamps)
+        return stamps_in(out, outputs.paths, jobs=2) == outputs.stamps
     except (OSError, ValueError, KeyError):
         return False
 

@@ -14,7 +14,6 @@ from ..build.run import Run
 from ..link.declarations import user_frames_of
 from ..store.history import load_last_run
 from ..store.stored_plan import LinkedUnit
-from ..system.stamps import NO_STAMP
 from ..targets.target import AnyTarget
 from ..targets.unit import Kind, Unit
 from .unit_changes import Change, changes_of, removed_entries, salt_in
@@ -57,14 +56,12 @@ class Comparison:
 
     def reasons_by_path(self, paths: Sequence[str]) -> dict[str, str]:
         """Returns one reason for each of these outputs, which are unwritten or have been touched."""
-        written: set[str] = set()
-        for stamps in self._run.planned_state().manifest.groups.values():
-            written.update(path for path, stamp in stamps.items() if stamp != NO_STAMP)
+        unwritten = set(self._run.planned_state().unwritten())
         reasons = {}
         for path in paths:
             if path in self._changed_outputs:
                 reasons[path] = _listed(self._causes_of(path))
-            elif path not in written:
+            elif path in unwritten:
                 reasons[path] = _UNFINISHED
             elif os.path.lexists(self._run.folder.locate(path) or ""):
                 reasons[path] = "it was edited after it was generated"

@@ -23,7 +23,7 @@ def forecast(run: Run) -> Forecast:
     """Writes nothing to the output folder. Raises Failure for bad input."""
     comparison = Comparison(run)
     state = run.planned_state()
-    write = comparison.reasons_by_path(_differing(run, sorted(state.touched(state.keys()))))
+    write = comparison.reasons_by_path(_differing(run, state.touched()))
     remove = [path for path in state.leftovers() if os.path.lexists(run.folder.locate(path) or "")]
     return Forecast(comparison.changes, comparison.families, write, remove)
 

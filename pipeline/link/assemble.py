@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from ..base.forms import Fragment
 from .frames import Frame
 from .plan import PlannedOutput, UnitName
-from .record import Record
+from .record import Record, slots_of
 
 _FILES_PER_BATCH = 200
 #: UTF-8 never has this byte, so it can mark where a fragment starts in the assembled text.
@@ -18,29 +18,22 @@ def assemble(
     frame_of: Callable[[PlannedOutput], Frame],
     records_of: Callable[[list[UnitName]], Iterable[Record]],
 ) -> Iterator[tuple[str, bytes]]:
-    """Yields the path and the bytes of each output, as soon as its last unit has added to it.
+    """Yields the path and the bytes of each output.
 
     `records_of` yields the whole record of each unit in turn. None of them is kept: the bodies of ATen are 35 MB, and
     merely taking that much memory from the system would be a fifth of the time of a new method.
     """
-    outputs_of: defaultdict[str, defaultdict[str, list[PlannedOutput]]] = defaultdict(lambda: defaultdict(list))
+    names_by_target: defaultdict[str, set[str]] = defaultdict(set)
     for output in outputs:
-        outputs_of_target = outputs_of[output.target]
-        for name in output.units:
-            outputs_of_target[name].append(output)
-    units = sorted(UnitName(target, name) for target, names in outputs_of.items() for name in names)
-    unfinished: dict[str, defaultdict[bytes, list[bytes]]] = {}
-    for (target, name), record in zip(units, records_of(units), strict=True):
-        for output in outputs_of[target][name]:
-            path = output.path
-            if path not in unfinished:
-                unfinished[path] = defaultdict(list)
-            texts = unfinished[path]
-            piece = record.piece(path)
-            for position in range(1, len(piece), 2):
-                texts[piece[position - 1]].append(piece[position])
-            if name == output.units[-1]:
-                yield path, frame_of(output).fill(unfinished.pop(path))
+        names_by_target[output.target].update(output.units)
+    units = [UnitName(target, name) for target, names in names_by_target.items() for name in sorted(names)]
+    texts: dict[str, dict[bytes, list[bytes]]] = {output.path: {} for output in outputs}
+    for record in records_of(units):
+        for path, piece in record.pieces(wanted=texts):
+            for slot, text in slots_of(piece):
+                texts[path].setdefault(slot, []).append(text)
+    for output in outputs:
+        yield output.path, frame_of(output).fill(texts.pop(output.path))
 
 
 def divide(outputs: Sequence[PlannedOutput], shared_batches: int) -> list[list[PlannedOutput]]:
@@ -52,7 +45,7 @@ def divide(outputs: Sequence[PlannedOutput], shared_batches: int) -> list[list[P
     """
     shared = [output for output in outputs if len(output.units) > 1]
     single = [output for output in outputs if len(output.units) == 1]
-    shared.sort(key=lambda output: len(output.units), reverse=True)
+    shared.sort(key=lambda output: len(output.units))
     single.sort(key=lambda output: output.units[0])
     batches = [shared[number::shared_batches] for number in range(min(shared_batches, len(shared)))]
     return batches + [single[start : start + _FILES_PER_BATCH] for start in range(0, len(single), _FILES_PER_BATCH)]

@@ -5,6 +5,7 @@ run is the delta from the empty plan, so cold and incremental runs are one path.
 """
 
 from collections.abc import Collection, Iterator, Mapping
+from functools import cache
 from typing import NamedTuple, Protocol
 
 from ..base import digest
@@ -25,6 +26,10 @@ class FormName(NamedTuple):
 
     target: str
     name: str
+
+
+#: Makes one name for all the rows of a form, of which ATen has thousands.
+_shared_form_name = cache(FormName)
 
 
 class Row(NamedTuple):
@@ -56,6 +61,9 @@ class Clash(NamedTuple):
 
 class PreviousPlan(Protocol):
     """The plan that the last run left, from which only the parts that a delta touches are read."""
+
+    @property
+    def is_empty(self) -> bool: ...
 
     def rows(self, paths: Collection[str]) -> dict[str, Row]:
         """Returns the rows of those of the paths that it has."""
@@ -101,7 +109,8 @@ def find_delta(
         for path in shares:
             rows[path].units.discard(unit.name)
     for unit, shares in _shares_not_in(removed, added):
-        rows |= previous.rows([path for path in shares if path not in rows])
+        if not previous.is_empty:
+            rows |= previous.rows([path for path in shares if path not in rows])
         _join_outputs(unit, shares, rows, forms, clashes)
     released, claimed = _update_claims(previous, removed, added, clashes)
     return Delta(
@@ -115,7 +124,7 @@ def find_delta(
 
 
 def planned_outputs(rows: Mapping[str, Row], forms: Mapping[FormName, DeclaredForm]) -> list[PlannedOutput]:
-    return [PlannedOutput(path, row.form.target, forms[row.form].form, sorted(row.units)) for path, row in rows.items()]
+    return [PlannedOutput(path, form.target, forms[form].form, sorted(units)) for path, (form, units) in rows.items()]
 
 
 def _shares_not_in(
@@ -148,7 +157,7 @@ def _join_outputs(
     for path, share in shares.items():
         row = rows.get(path)
         if row is None or not row.units:
-            form = FormName(unit.target, form_of(share))
+            form = _shared_form_name(unit.target, form_of(share))
             if form not in forms:
                 raise UndeclaredForm(form)
             rows[path] = Row(form, {unit.name})

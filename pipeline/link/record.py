@@ -20,7 +20,7 @@ No record holds the path of an input, a line number or a time, so it serves any 
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from ..base import digest
@@ -75,6 +75,15 @@ def encode(contents: Contents, warnings: Sequence[Diagnostic], entries: Sequence
     return "\n".join(lines).encode(), body
 
 
+def slots_of(piece: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """Yields each slot that a piece fills, with its text."""
+    rest = piece
+    while rest:
+        slot, _, rest = rest.partition(_WITHIN_PIECE)
+        text, _, rest = rest.partition(_WITHIN_PIECE)
+        yield slot, text
+
+
 def form_of(share: str) -> str:
     return share.partition(" ")[2]
 
@@ -90,7 +99,6 @@ class Record:
         #: The forms and warnings, still encoded. Most records have none, and then this is empty.
         self.declarations = declarations
         self.body = body
-        self._piece_bounds: dict[str, slice] = {}
 
     @property
     def head(self) -> bytes:
@@ -105,24 +113,24 @@ class Record:
         """Returns the operator that claims each C++ name."""
         return dict(zip(_items(self._claimed), _items(self._claimants), strict=False))
 
-    def piece(self, path: str) -> list[bytes]:
-        """Returns the slots and the texts that the unit gives to an output, in turn."""
+    def pieces(self, wanted: Container[str]) -> Iterator[tuple[str, bytes]]:
+        """Yields each wanted path that the unit adds to, with its piece, which `slots_of` takes apart."""
         assert self.body is not None
-        if not self._piece_bounds:
-            # Only the bounds are kept, since a second copy of every body would add 30 MB to a cold run.
-            start = 0
-            for each_path in _items(self._paths):
-                end = self.body.find(_BETWEEN_PIECES, start)
-                self._piece_bounds[each_path] = slice(start, end)
-                start = end + 1
-        return self.body[self._piece_bounds[path]].split(_WITHIN_PIECE)
+        # `bytes.split` looks at one byte at a time, which would add a tenth to a run on a restored cache.
+        start = 0
+        for path in _items(self._paths):
+            end = self.body.find(_BETWEEN_PIECES, start)
+            if path in wanted:
+                yield path, self.body[start:end]
+            start = end + 1
 
     def fragments(self, output: Output) -> Iterator[Fragment]:
         """Yields the unit's fragments of an output with their facts. Neighbours without a fact come as one."""
         assert self.body is not None
         lines = self.body.rpartition(_BETWEEN_PIECES)[2].decode().split("\n")
-        parts = [part.decode() for part in self.piece(output.path)]
-        for slot, text in zip(parts[::2], parts[1::2], strict=False):
+        [(_, piece)] = self.pieces(wanted=[output.path])
+        for encoded_slot, encoded_text in slots_of(piece):
+            slot, text = encoded_slot.decode(), encoded_text.decode()
             done, prefix = 0, f"{output.path}\t{slot}\t"
             for line in lines:
                 if not line.startswith(prefix):

@@ -1,7 +1,7 @@
 """An output folder: where its outputs and its bookkeeping are on disk."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ..base.diagnostics import Place, fail
 from ..base.locations import SideFolder
@@ -64,12 +64,14 @@ class OutputFolder:
                 return False
         return True
 
-    def touched(self, stamps: Mapping[str, Stamp]) -> list[str]:
-        """Returns the outputs that are missing, or that no longer have the given stamps."""
-        written = [path for path, stamp in stamps.items() if stamp != NO_STAMP]
-        places = [self._absolute(path) if path.startswith("@") else path for path in written]
-        present = dict(zip(written, stamps_in(self.out, places), strict=True))
-        return [path for path, stamp in stamps.items() if present.get(path) != stamp]
+    def touched(self, paths: Sequence[str], stamps: Sequence[Stamp], jobs: int) -> list[str]:
+        """Returns those of the outputs that are missing, or that no longer have the given stamps."""
+        places = paths
+        if self._side_folders:
+            places = [self._absolute(path) if path.startswith("@") else path for path in paths]
+        present = stamps_in(self.out, places, jobs)
+        rows = zip(paths, stamps, present, strict=True)
+        return [path for path, stamp, present_stamp in rows if stamp != present_stamp or stamp == NO_STAMP]
 
     def _absolute(self, path: str) -> str:
         """Returns the absolute path of an output in a side folder, or an empty one that names no file."""

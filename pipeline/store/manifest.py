@@ -4,17 +4,15 @@ It is all that a run with nothing to do has to read. Runs that write different p
 steps, have a scope each, and each scope has a manifest and a plan of its own. `.opforge/manifest-2-<scope>` is a sealed
 file with this document:
 
-    {"format": 2, "fingerprint": digest, "warnings": [...], "plan": stamp,
-     "groups": [{"owner": name, "key": dispatch key or null, "paths": text, "stamps": text}]}
+    {"format": 2, "fingerprint": digest, "warnings": [...], "plan": stamp, "owned": stamp,
+     "groups": [[owner, dispatch key or null], ...]}
 
-A group's paths have tabs between them, and its stamps are 64-bit integers in this machine's byte order, written in
-hexadecimal. As JSON lists they would take a twentieth of an edit to read and write. An output whose stamp is
-`NO_STAMP` is planned, but not written yet.
+Its attachment is the table of outputs (see output_table.py), whose rows name a group by its place in that list. An
+output whose stamp is `NO_STAMP` is planned, but not written yet.
 """
 
 import os
-from array import array
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -22,6 +20,7 @@ from ..base import digest
 from ..base.diagnostics import Diagnostic, Place
 from ..system.stamps import NO_STAMP, Stamp, stamp_of
 from .folder import OutputFolder
+from .output_table import OutputTable
 from .sealed import read_sealed, write_sealed
 
 _FORMAT = 2
@@ -50,59 +49,94 @@ class Manifest:
         self.warnings: list[Diagnostic] = []
         #: The stamp of the plan's file. A plan that anything else has touched since is not trusted.
         self.plan_stamp: Stamp = NO_STAMP
-        self.groups: dict[Group, dict[str, Stamp]] = {}
+        #: The stamp of the list of owned files when that was last found to hold just these outputs for this scope. It
+        #: spares a run that adds and drops no output from reading the list.
+        self.owned_stamp: Stamp = NO_STAMP
+        self.table = OutputTable()
+        self._groups: list[Group] = []
+        self._paths_by_group: dict[Group, list[str]] | None = None
         if sealed.document:
             try:
-                self._load(sealed.document)
-            except (KeyError, TypeError, ValueError, AttributeError):
+                self._load(sealed.document, sealed.attachment)
+            except (KeyError, TypeError, ValueError):
                 self.was_damaged = True
 
-    def _load(self, document: dict[str, Any]) -> None:
-        groups = {}
-        for group in document["groups"]:
-            paths, stamps = group["paths"].split("\t"), array("q", bytes.fromhex(group["stamps"]))
-            groups[Group(group["owner"], group["key"])] = dict(zip(paths, stamps, strict=True))
+    def _load(self, document: dict[str, Any], attachment: bytes) -> None:
+        table = OutputTable.decode(attachment)
+        groups = [Group(*group) for group in document["groups"]]
         warnings = [_decode_warning(warning) for warning in document["warnings"]]
-        self.fingerprint, self.plan_stamp = document["fingerprint"], document["plan"]
-        self.groups, self.warnings = groups, warnings
+        self.plan_stamp, self.owned_stamp = document["plan"], document["owned"]
+        self.fingerprint = document["fingerprint"]
+        self.table, self._groups, self.warnings = table, groups, warnings
 
     def save(self) -> None:
-        groups = [
-            {
-                "owner": group.owner,
-                "key": group.key,
-                "paths": "\t".join(stamps),
-                "stamps": array("q", list(stamps.values())).tobytes().hex(),
-            }
-            for group, stamps in self.groups.items()
-            if stamps
-        ]
         document = {
             "fingerprint": self.fingerprint,
             "warnings": [_encode_warning(warning) for warning in self.warnings],
             "plan": self.plan_stamp,
-            "groups": groups,
+            "owned": self.owned_stamp,
+            "groups": self._groups,
         }
-        write_sealed(self.path, _FORMAT, document)
+        write_sealed(self.path, _FORMAT, document, self.table.encode())
         self.stamp = stamp_of(self.path)
 
     def was_replaced(self) -> bool:
         """Whether another run has saved this scope's manifest since this one was read or saved."""
         return stamp_of(self.path) != self.stamp
 
-    def paths(self) -> Iterator[str]:
-        for stamps in self.groups.values():
-            yield from stamps
+    def lists(self, path: str) -> bool:
+        return self.table.find(path) is not None
 
-    def forget(self, paths: Collection[str]) -> None:
-        for stamps in self.groups.values():
-            for path in stamps.keys() & paths:
-                del stamps[path]
+    def paths_by_group(self) -> Mapping[Group, list[str]]:
+        """Returns the outputs of each group that has any."""
+        if self._paths_by_group is None:
+            lists: list[list[str]] = [[] for _ in self._groups]
+            for path, number in zip(self.table.paths, self.table.groups, strict=True):
+                lists[number].append(path)
+            self._paths_by_group = {group: paths for group, paths in zip(self._groups, lists, strict=True) if paths}
+        return self._paths_by_group
 
-    def expect(self, outputs: Iterable[tuple[Group, str]]) -> None:
+    def unwritten(self) -> list[str]:
+        """Returns the outputs that are planned, and not written yet."""
+        return [path for path, stamp in zip(self.table.paths, self.table.stamps, strict=True) if stamp == NO_STAMP]
+
+    def clear(self) -> None:
+        self.table, self._groups = OutputTable(), []
+        self._note_other_outputs()
+
+    def forget(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            row = self.table.find(path)
+            if row is not None:
+                self.table.delete(row)
+                self._note_other_outputs()
+
+    def expect(self, outputs: Mapping[str, Group]) -> None:
         """Lists outputs that are planned and not written yet."""
-        for group, path in outputs:
-            self.groups.setdefault(group, {})[path] = NO_STAMP
+        self._groups += sorted(set(outputs.values()).difference(self._groups), key=repr)
+        numbers = {group: number for number, group in enumerate(self._groups)}
+        table = self.table
+        for path in sorted(outputs):
+            row, group = table.find(path), numbers[outputs[path]]
+            if row is not None and table.groups[row] == group:
+                table.stamps[row] = NO_STAMP
+                continue
+            if row is not None:
+                table.delete(row)
+            table.insert(path, group)
+            self._note_other_outputs()
+
+    def note_written(self, stamps: Mapping[str, Stamp]) -> None:
+        """Gives listed outputs the stamps that their files have now."""
+        for path, stamp in stamps.items():
+            row = self.table.find(path)
+            assert row is not None
+            self.table.stamps[row] = stamp
+
+    def _note_other_outputs(self) -> None:
+        """Drops what was known about the set of outputs, after a change to it."""
+        self.owned_stamp = NO_STAMP
+        self._paths_by_group = None
 
 
 def scopes_in(folder: OutputFolder) -> list[str]:

@@ -12,11 +12,12 @@ import os
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
-from ..system.stamps import NO_STAMP, stamp_of
+from ..system.stamps import stamp_of
 from . import manifest
 from .folder import OutputFolder
 from .sealed import read_sealed, write_sealed
 
+FILE_NAME = "owned"
 _FORMAT = 1
 _OLD_MANIFEST = "manifest"
 
@@ -26,7 +27,7 @@ class Ownership:
 
     def __init__(self, folder: OutputFolder) -> None:
         self._folder = folder
-        self.path = folder.bookkeeping("owned")
+        self.path = folder.bookkeeping(FILE_NAME)
         #: The stamp of its file when it was read or saved.
         self.stamp = stamp_of(self.path)
         sealed = read_sealed(self.path, _FORMAT)
@@ -48,6 +49,12 @@ class Ownership:
         if not owned.issuperset(paths):
             owned.update(paths)
             self.is_saved = False
+
+    def add_written(self, outputs: manifest.Manifest) -> None:
+        """Adds the outputs of a manifest that have been written."""
+        unwritten = outputs.unwritten()
+        for group, paths in outputs.paths_by_group().items():
+            self.add(group.owner, set(paths).difference(unwritten))
 
     def remove(self, paths: Collection[str]) -> None:
         for owned in self._paths.values():
@@ -79,5 +86,4 @@ class Ownership:
         if isinstance(old_steps, dict):
             self._add_lists({owner: step.get("paths") for owner, step in old_steps.items() if isinstance(step, dict)})
         for scope in manifest.scopes_in(self._folder):
-            for group, stamps in manifest.Manifest(self._folder, scope).groups.items():
-                self.add(group.owner, [path for path, stamp in stamps.items() if stamp != NO_STAMP])
+            self.add_written(manifest.Manifest(self._folder, scope))

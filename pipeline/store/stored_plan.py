@@ -25,6 +25,7 @@ from .folder import OutputFolder
 # `units` is read whole by every edit, so its long values stand apart, in `heads`.
 _SCHEMA = """
     PRAGMA page_size = 16384;
+    PRAGMA cache_size = -2000;
     CREATE TABLE units (digest TEXT PRIMARY KEY, declarations TEXT);
     CREATE TABLE heads (digest TEXT PRIMARY KEY, target TEXT, name TEXT, head BLOB, ingredients BLOB);
     CREATE TABLE outputs (path TEXT PRIMARY KEY, target TEXT, form TEXT, units TEXT);

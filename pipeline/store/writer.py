@@ -1,7 +1,7 @@
 """Writes and removes the files of an output folder. The caller holds the folder's lock.
 
-New contents are first written under `.opforge/stage`, and only then renamed into place. So a full disk changes no
-output, and no reader sees half a file.
+New contents are first written under `.opforge/stage`, and only then renamed into place. So no reader sees half a
+file, and a full disk changes none of the outputs that were to be written together.
 """
 
 import errno

@@ -1,7 +1,8 @@
 """Stamps: numbers that change whenever a file does, and cost one `stat` to take."""
 
 import os
-from collections.abc import Iterable, Sequence
+from array import array
+from collections.abc import Sequence
 from operator import attrgetter
 
 Stamp = int
@@ -25,15 +26,45 @@ def stamp_of(path: str, *, follow_symlinks: bool = False) -> Stamp:
         return NO_STAMP
 
 
-def stamps_in(folder: str, paths: Iterable[str]) -> list[Stamp]:
-    """Returns the stamp of each path, which is absolute or relative to the folder.
+def stamps_in(folder: str, paths: Sequence[str], jobs: int) -> Sequence[Stamp]:
+    """Returns the stamp of each path, which is absolute or relative to the folder, as an array.
 
-    This is most of a run with nothing to do, so the folder is resolved once and the loop makes no call of its own.
+    If `jobs` allows, a second process takes half of a long list, which saves a quarter of a run with nothing to do.
+    That does not use `workers`, whose imports would cost as much as the process saves.
     """
+    if jobs < 2 or len(paths) < _MANY_PATHS:
+        return _take_stamps(folder, paths)
+    first_half, second_half = paths[: len(paths) // 2], paths[len(paths) // 2 :]
+    reading, writing = os.pipe()
+    try:
+        child = os.fork()
+    except OSError:
+        child = None
+    if child == 0:
+        try:
+            os.close(reading)
+            with open(writing, "wb") as pipe:
+                pipe.write(_take_stamps(folder, second_half))
+        finally:
+            os._exit(0)
+    os.close(writing)
+    with open(reading, "rb") as pipe:
+        stamps = _take_stamps(folder, first_half)
+        received = pipe.read()
+    if child is not None:
+        os.waitpid(child, 0)
+    if len(received) == len(second_half) * stamps.itemsize:
+        return stamps + array("q", received)
+    # The child could not start, or it was killed.
+    return stamps + _take_stamps(folder, second_half)
+
+
+def _take_stamps(folder: str, paths: Sequence[str]) -> "array[Stamp]":
+    """This is most of a run with nothing to do, so the folder is resolved once, and the loop calls no helper."""
     try:
         descriptor = os.open(folder, os.O_RDONLY)
     except OSError:
-        return [NO_STAMP for _ in paths]
+        return array("q", [NO_STAMP] * len(paths))
     stamps = []
     for path in paths:
         try:
@@ -41,27 +72,4 @@ def stamps_in(folder: str, paths: Iterable[str]) -> list[Stamp]:
         except (OSError, ValueError):
             stamps.append(NO_STAMP)
     os.close(descriptor)
-    return stamps
-
-
-def sum_of_stamps_in(folder: str, paths: Sequence[str]) -> int:
-    """Returns the sum of `stamps_in`. A second process takes half of a long list, which saves a quarter of a no-op.
-
-    It does not use `workers`, whose imports would cost as much as that process saves. Raises OSError if that
-    process cannot be started.
-    """
-    if len(paths) < _MANY_PATHS:
-        return sum(stamps_in(folder, paths))
-    first_half, second_half = paths[: len(paths) // 2], paths[len(paths) // 2 :]
-    reading, writing = os.pipe()
-    child = os.fork()
-    if child == 0:
-        try:
-            os.write(writing, str(sum(stamps_in(folder, second_half))).encode())
-        finally:
-            os._exit(0)
-    os.close(writing)
-    with open(reading, "rb") as pipe:
-        total = sum(stamps_in(folder, first_half)) + int(pipe.read() or NO_STAMP)
-    os.waitpid(child, 0)
-    return total
+    return array("q", stamps)

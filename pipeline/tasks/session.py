@@ -149,15 +149,13 @@ class Session:
         """Returns the outputs that had to be written when it was first asked. Raises Failure for bad input."""
         if self._touched is None:
             self._plan()
-            state = self.run.planned_state()
-            self._touched = set(state.touched(state.keys()))
+            self._touched = set(self.run.planned_state().touched(jobs=self.run.jobs_for_stamps))
         return self._touched
 
     def is_fresh(self) -> bool:
         """Does what `Run.is_fresh` does, without a second look at every output."""
         with suppress(Failure):
-            state = self.run.state
-            return self.run.is_planned() and not self.touched() and state.ownership.is_saved and not state.leftovers()
+            return self.run.is_planned() and not self.touched() and self.run.state.is_tidy()
         return False
 
     @cached_property

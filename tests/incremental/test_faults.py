@@ -190,15 +190,12 @@ def test_a_state_file_from_an_earlier_run_is_not_trusted(file):
     assert snapshot("out") == before
 
 
-def test_a_damaged_receipt_hides_no_edit_to_an_output():
-    rng, after, receipt = random.Random(0), cold(AFTER), Path("out/.opforge/receipt")
-    for lost_paths in range(40):
+@pytest.mark.parametrize("file", ["out/.opforge/receipt", MANIFEST])
+def test_damage_to_what_a_receipt_reads_hides_no_edit_to_an_output(file):
+    rng, after = random.Random(0), cold(AFTER)
+    for _ in range(20):
         assert opforge("generate", *RUN).status == 0
-        if lost_paths < 20:
-            # A receipt ends with the paths of the outputs, where random damage would seldom fall.
-            receipt.write_bytes(receipt.read_bytes().rsplit(b"\0", lost_paths)[0])
-        else:
-            damage(receipt, rng)
+        damage(Path(file), rng)
         write(Path("out/lib/ops/zip.h"), "edited")
         assert opforge("generate", *RUN).status == 0
         assert snapshot("out") == after

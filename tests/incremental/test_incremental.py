@@ -257,7 +257,7 @@ def test_a_repeated_command_with_nothing_to_do_does_not_even_parse_its_arguments
     modules_imported_by_a_run()
     imported = modules_imported_by_a_run()
     assert "opforge.cli.receipt" in imported
-    assert not imported & {"argparse", "json", "opforge.build", "opforge.store", "opforge.products"}
+    assert not imported & {"argparse", "json", "opforge.build", "opforge.store.state", "opforge.products"}
 
 
 def test_a_run_with_nothing_to_do_imports_no_parser_or_emitter():

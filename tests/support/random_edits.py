@@ -11,8 +11,10 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 from opforge.base.diagnostics import Failure
+from opforge.build import assembler
 from opforge.cli.options import INPUT_OPTIONS, RUN_OPTIONS
 from opforge.cli.parser import Parser
 from opforge.store import cache, manifest
@@ -70,6 +72,11 @@ class Session:
 
     def step(self):
         """Makes one edit or mishap, and generates. Raises Mismatch."""
+        # The projects are small, so the limit is lowered until some of their outputs get extracts.
+        with mock.patch.object(assembler, "LARGE_OUTPUT_UNITS", 4):
+            self._step()
+
+    def _step(self):
         self.log.append([])
         if self.was_refused and self._rng.random() < 0.7:
             self._note("repair")
@@ -191,7 +198,7 @@ class Session:
 
     def _some_state_files(self):
         """`owned` and the manifests stand in for each other, so one of the two must be left, and be up to date."""
-        patterns = ["plan-*", "last-run", "receipt"]
+        patterns = ["plan-*", "last-run", "receipt", "extracts-*/*"]
         if not self.was_refused:
             patterns += ["owned", "manifest-*"]
         paths = Path(OUT, ".opforge").glob(self._rng.choice(patterns))

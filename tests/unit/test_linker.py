@@ -85,6 +85,10 @@ class MemoryPlan:
         self.claims = {}
         self.digests = {}
 
+    @property
+    def is_empty(self):
+        return not self.records
+
     def rows(self, paths):
         return {path: row for path, row in self.all_rows().items() if path in paths}
 
