@@ -107,7 +107,7 @@ class Run:
         return StoredExtracts(self.folder, self.settings.scope)
 
     @property
-    def jobs_for_stamps(self) -> int:
+    def _jobs_for_stamps(self) -> int:
         """How many processes may look at the outputs' stamps."""
         return job_count(self.settings.jobs, useful=2)
 
@@ -123,7 +123,7 @@ class Run:
 
     def is_fresh(self) -> bool:
         """Whether the output folder is just what these inputs give."""
-        return self.state.is_fresh(self.inputs.fingerprint, self.jobs_for_stamps)
+        return self.state.is_fresh(self.inputs.fingerprint, self._jobs_for_stamps)
 
     def is_planned(self) -> bool:
         """Whether the folder's plan is for these inputs, so that no stage before the writing has work to do."""
@@ -192,7 +192,7 @@ class Run:
         self._check_before_first_lock()
         with self.locked(), ExitStack() as stack:
             survey, state = None, self.state
-            if forks_survey and state.manifest.table.paths and self.jobs_for_stamps > 1:
+            if forks_survey and state.manifest.table.paths and self._jobs_for_stamps > 1:
                 survey = stack.enter_context(Worker(map(FolderState.touched, [state])))
             self._emit(None, survey)
             self.finish()

@@ -70,6 +70,8 @@ class OutputFolder:
         if self._side_folders:
             places = [self._absolute(path) if path.startswith("@") else path for path in paths]
         present = stamps_in(self.out, places, jobs)
+        if present == stamps and NO_STAMP not in stamps:
+            return []
         rows = zip(paths, stamps, present, strict=True)
         return [path for path, stamp, present_stamp in rows if stamp != present_stamp or stamp == NO_STAMP]
 

@@ -149,7 +149,8 @@ class Session:
         """Returns the outputs that had to be written when it was first asked. Raises Failure for bad input."""
         if self._touched is None:
             self._plan()
-            self._touched = set(self.run.planned_state().touched(jobs=self.run.jobs_for_stamps))
+            # A second process would cost doit's own more than it saves.
+            self._touched = set(self.run.planned_state().touched(jobs=1))
         return self._touched
 
     def is_fresh(self) -> bool:
