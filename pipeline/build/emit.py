@@ -9,6 +9,8 @@ from ..base.forms import Emitted
 from ..link.collect import collect
 from ..link.record import encode
 from ..model.registration import IndexedFamily
+from ..products.options import Style
+from ..store.foreign_files import refuse_foreign_files
 from ..store.state import FolderState
 from ..store.writer import Batch, Staging
 from ..targets.target import AnyTarget
@@ -43,6 +45,7 @@ def write_files(
     state: FolderState,
     jobs: int,
     meanwhile: Callable[[], object],
+    style: Style,
 ) -> list[str]:
     """Brings outputs up to date, and notes their stamps in the manifest. Returns the paths whose bytes changed.
 
@@ -50,6 +53,8 @@ def write_files(
     """
     with Staging(state.folder) as staging:
         staging.stage(paths, batches, jobs, meanwhile)
+        if not style.replaces_foreign_files and not state.owns_just_its_outputs():
+            refuse_foreign_files(staging.replaced, state.ownership.paths(), state.folder)
         state.take_ownership(staging.stamps)
         staging.publish()
     state.manifest.note_written(staging.stamps)

@@ -307,7 +307,8 @@ class Run:
         with self.timed("emit"):
             assembler = Assembler(linker, self.stages.records, self._extracts(), paths, self.settings.jobs)
             key_of = {output.path: output.form.key for output in assembler.outputs}
-            for path in write_files(paths, assembler.batches, self.state, assembler.jobs, save_records_and_plan):
+            style = self.settings.emit.style
+            for path in write_files(paths, assembler.batches, self.state, assembler.jobs, save_records_and_plan, style):
                 self._written.setdefault(key_of[path], []).append(path)
 
     def _save_manifest(self) -> None:

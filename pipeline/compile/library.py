@@ -3,7 +3,8 @@
 import filecmp
 import os
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,9 @@ _UNDEFINED_SYMBOL = re.compile(r"undefined reference to [`']([^'\s]+)'|undefined
 _COMPILE_AND_LINK_FLAGS = ("-f", "-pthread", "-stdlib=", "--coverage", "--sysroot=")
 _DEVICE_LIBRARIES = ("torch_cuda", "c10_cuda", "torch_xpu", "c10_xpu")
 _ELF_MAGIC = b"\x7fELF"
+#: Where an ELF header says what kind of file it starts, and what a shared library has there.
+_ELF_TYPE = slice(16, 18)
+_SHARED_OBJECT = (3).to_bytes(2, sys.byteorder)
 
 
 class LinkResult(NamedTuple):
@@ -83,12 +87,15 @@ def objects_by_symbol(symbols: Sequence[str], objects: Sequence[Path]) -> dict[s
     return objects_naming
 
 
-def check_replaceable(library: Path) -> None:
-    """Raises Failure if `library` is some other kind of file, so that a mistyped `--library` does not destroy it."""
+def check_replaceable(library: Path, user_files: Iterable[Path]) -> None:
+    """Raises Failure if `library` is an input or another kind of file, so that a mistyped path destroys nothing."""
     if not library.exists():
         return
+    if any(map(library.samefile, user_files)):
+        raise fail(f"{library} is among the sources, and would be overwritten", fix="choose another --library")
     with open(library, "rb") as file:
-        first_bytes = file.read(len(_ELF_MAGIC))
+        header = file.read(_ELF_TYPE.stop)
     # An empty file passes, and so does a library that was cut short within its first bytes.
-    if not _ELF_MAGIC.startswith(first_bytes):
+    is_elf = _ELF_MAGIC.startswith(header[: len(_ELF_MAGIC)])
+    if not is_elf or (len(header) == _ELF_TYPE.stop and header[_ELF_TYPE] != _SHARED_OBJECT):
         raise fail(f"{library} is not a library, and would be overwritten", fix="choose another --library")

@@ -38,7 +38,7 @@ def build_library(run: Run) -> CompileReport:
     torch, compiler = find_torch(), find_compiler()
     with _holding_outputs(run) as lock:
         spec = library_spec(run, torch)
-        library.check_replaceable(spec.path)
+        library.check_replaceable(spec.path, [*spec.user_sources, *spec.prebuilt])
         report = CompileReport(spec.path, diagnostics=list(spec.notes))
         builder = ObjectBuilder(prepare_sources(run, spec).job, torch, compiler, lock)
         with _keeping_notes(report):

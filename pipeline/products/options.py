@@ -13,6 +13,8 @@ class Style(NamedTuple):
     #: There may be files that torchgen does not write, which a build that calls torchgen would not expect. One is the
     #: header with the machinery that wrappers share; without it, each Register file carries the machinery itself.
     allows_own_files: bool
+    #: An output replaces whatever file stands in its place, since torchgen leaves some of its own without a banner.
+    replaces_foreign_files: bool
     #: A backend's Register files are divided into shards. Otherwise its key has one file, even when that is empty.
     shards_backends: bool
     #: A backend's variants are derived from its out kernels too, and derivations that may surprise get warnings.
@@ -30,6 +32,7 @@ class Style(NamedTuple):
 OPFORGE_STYLE = Style(
     uses_include_folder=True,
     allows_own_files=True,
+    replaces_foreign_files=False,
     shards_backends=True,
     extends_backends=True,
     shim_folder=SHIM_FOLDER,
@@ -40,6 +43,7 @@ OPFORGE_STYLE = Style(
 TORCHGEN_STYLE = Style(
     uses_include_folder=False,
     allows_own_files=False,
+    replaces_foreign_files=True,
     shards_backends=False,
     extends_backends=False,
     shim_folder=SideFolder.AOTI.value,

@@ -41,6 +41,8 @@ class Staging:
         self._places: dict[str, tuple[_Destination, str]] = {}
         #: The outputs whose bytes differ from those in the folder.
         self.changed: list[str] = []
+        #: Those of them in whose place something stands already.
+        self.replaced: list[str] = []
         #: The stamp of each output, which is final after `publish`.
         self.stamps: dict[str, Stamp] = {}
 
@@ -68,22 +70,25 @@ class Staging:
         for path in paths:
             folder, _, name = location_of(path, self._folder).rpartition("/")
             self._places[path] = (self._destination(folder), name)
-        for _, (changed, stamps) in parallel_map(self._stage_batch, batches, jobs, first):
+        for _, (changed, replaced, stamps) in parallel_map(self._stage_batch, batches, jobs, first):
             self.changed += changed
+            self.replaced += replaced
             self.stamps.update(stamps)
 
-    def _stage_batch(self, batch: Callable[[], Batch]) -> tuple[list[str], dict[str, Stamp]]:
-        changed, stamps = [], {}
+    def _stage_batch(self, batch: Callable[[], Batch]) -> tuple[list[str], list[str], dict[str, Stamp]]:
+        changed, replaced, stamps = [], [], {}
         for path, data in batch():
             destination, name = self._places[path]
             if destination.exists:
                 # The stamp is taken first, so that an edit during the comparison shows in the next run.
                 stamps[path] = stamp_of(f"{destination.folder}/{name}")
-                if stamps[path] != NO_STAMP and holds(f"{destination.folder}/{name}", data):
-                    continue
+                if stamps[path] != NO_STAMP:
+                    if holds(f"{destination.folder}/{name}", data):
+                        continue
+                    replaced.append(path)
             stamps[path] = write_new_file(f"{destination.staged}/{name}", data)
             changed.append(path)
-        return changed, stamps
+        return changed, replaced, stamps
 
     def _destination(self, folder: str) -> _Destination:
         if folder not in self._destinations:
