@@ -12,7 +12,10 @@ def depfile(recorder: Recorder, stamp: str) -> bytes:
     """A rule cannot depend on a file that does not exist, so the paths that the run did not find are left out."""
     prerequisites = [*recorder.existing_paths(), *generator().paths]
     paths = sorted(set(map(os.path.abspath, prerequisites)))
-    return os.fsencode(" \\\n  ".join([f"{_escaped(stamp)}:", *map(_escaped, paths)]) + "\n")
+    rule = " \\\n  ".join([f"{_escaped(stamp)}:", *map(_escaped, paths)])
+    # With an empty rule for an input that has since been renamed, Make runs opforge again instead of stopping.
+    empty_rules = [f"{_escaped(path)}:" for path in paths]
+    return os.fsencode("\n".join([rule, *empty_rules]) + "\n")
 
 
 def _escaped(path: str) -> str:

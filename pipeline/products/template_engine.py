@@ -41,7 +41,8 @@ class TemplateEngine:
     def __init__(self, overrides: Mapping[str, InputFile]) -> None:
         self._overrides = overrides
         self._loaded: dict[str, jinja2.Template] = {}
-        users = jinja2.DictLoader({name: override.text() for name, override in overrides.items()})
+        # A file is decoded only when a template asks for it, because the folder may also hold a picture.
+        users = jinja2.FunctionLoader(lambda name: overrides[name].text() if name in overrides else None)
         ours = jinja2.FileSystemLoader(templates_folder())
         self._environment = jinja2.Environment(
             loader=jinja2.ChoiceLoader([users, ours, jinja2.PrefixLoader({"opforge": ours})]),
@@ -63,6 +64,8 @@ class TemplateEngine:
             template = self._loaded[name]
             # `template.render` would rewrite the traceback that `_failure_in_override` reads, and copy the values.
             return "".join(template.root_render_func(Context(self._environment, values, name, template.blocks)))
+        except Failure:
+            raise
         except Exception as error:
             failure = self._failure_in_override(error)
             if failure is None:

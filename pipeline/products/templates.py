@@ -36,7 +36,7 @@ class Templates:
 
 def _refuse_unused(overrides: Mapping[str, InputFile]) -> None:
     """Refuses a template of the user's that replaces none of ours, unless another of theirs mentions it."""
-    texts = [override.text() for override in overrides.values()]
+    texts = [override.text() for name, override in overrides.items() if name.endswith(".j2")]
     known = template_names()
     for name, override in overrides.items():
         is_mentioned = any(name in text for text in texts)

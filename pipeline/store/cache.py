@@ -49,6 +49,8 @@ _UNAVAILABLE = {
 #: A damaged file can also give values of the wrong type, text that is not UTF-8, or an absurd length.
 _FAULTS = (sqlite3.Error, OSError, ValueError, TypeError, MemoryError)
 _CHECKSUM_BYTES = 32
+#: The seconds for which a run waits for another's lock, once. A cold run on ATen holds it for a tenth of a second.
+_PATIENCE = 5
 
 Result = TypeVar("Result")
 
@@ -85,6 +87,7 @@ class RecordCache:
         self._path = os.path.join(folder, FILE_NAME)
         self._notes = notes
         self._has_warned = False
+        self._stayed_locked = False
         self._connection: sqlite3.Connection | None = None
 
     def close(self) -> None:
@@ -191,12 +194,15 @@ class RecordCache:
 
     def _attempt(self, action: Callable[[sqlite3.Connection], Result], *, may_retry: bool = True) -> Result | None:
         """Returns the action's result, or None if the cache cannot be used. A damaged file is replaced once."""
+        if self._stayed_locked:
+            return None
         try:
             return action(self._connect())
         except _FAULTS as error:
             self.close()
             code = getattr(error, "sqlite_errorcode", 0)
             primary_code = code & 0xFF
+            self._stayed_locked = primary_code == sqlite3.SQLITE_BUSY
             if not may_retry or isinstance(error, OSError) or primary_code in _UNAVAILABLE or self._is_read_only():
                 self._warn(f"the cache in {self._folder} cannot be used, which costs only time: {error}")
                 return None
@@ -211,7 +217,7 @@ class RecordCache:
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:
             os.makedirs(self._folder, exist_ok=True)
-            self._connection = sqlite3.connect(self._path, timeout=20, isolation_level=None)
+            self._connection = sqlite3.connect(self._path, timeout=_PATIENCE, isolation_level=None)
             self._connection.executescript("PRAGMA trusted_schema = OFF; PRAGMA synchronous = OFF;")
             (tables,) = self._connection.execute("SELECT count(*) FROM sqlite_master").fetchone()
             if not tables:

@@ -10,10 +10,18 @@ class FileLock:
     """Takes the lock on a file when it is made, waiting if need be, and holds it until it is closed."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
         #: Whether another process held the lock first.
         self.waited = False
+        # `clean` removes the file and its folder while it holds the lock, and a removed file keeps no one out.
+        while True:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+            self._wait_for_turn()
+            if os.fstat(self._descriptor).st_nlink:
+                break
+            self.close()
+
+    def _wait_for_turn(self) -> None:
         try:
             fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
