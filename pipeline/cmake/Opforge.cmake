@@ -86,6 +86,26 @@ function(opforge_generate target)
   set_property(SOURCE ${sources} TARGET_DIRECTORY ${target} PROPERTY SKIP_UNITY_BUILD_INCLUSION TRUE)
   set_property(SOURCE ${cpu_vec_files} TARGET_DIRECTORY ${target}
     APPEND PROPERTY COMPILE_DEFINITIONS CPU_CAPABILITY=DEFAULT CPU_CAPABILITY_DEFAULT)
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "STATIC_LIBRARY")
+    _opforge_keep_registrations(${target} "${out}" ${sources})
+  endif()
+endfunction()
+
+# Makes whatever links a static library take each generated object from it. With --whole-archive instead, a program that
+# also links a shared library made from it would register every operator twice.
+function(_opforge_keep_registrations target out)
+  if(APPLE OR WIN32)
+    message(WARNING "opforge_generate: '${target}' is static, so link it whole, or its operators are not registered")
+    return()
+  endif()
+  foreach(source IN LISTS ARGN)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${out}" OUTPUT_VARIABLE name)
+    string(MAKE_C_IDENTIFIER "opforge_anchor_${target}_${name}" anchor)
+    set_property(SOURCE "${source}" TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS
+      "-DOPFORGE_ANCHOR=${anchor}" -include "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/OpforgeAnchor.h")
+    target_link_options(${target} INTERFACE "LINKER:--undefined=${anchor}")
+  endforeach()
 endfunction()
 
 # Make knows nothing of byproducts, so two things that Ninja does by itself take a step each.

@@ -36,6 +36,11 @@ SPARSE = """\
   dispatch:
     SparseCPU: twice_sparse
 """
+MAIN = """
+    #include <ATen/ops/full.h>
+    #include <blend/Functions.h>
+    int main() { return blend::mix(at::full({1}, 0.0), at::full({1}, 1.0), 0.25).item<float>() != 0.25; }
+"""
 
 
 def cmake(*arguments, fails=False):
@@ -115,3 +120,15 @@ def test_the_example_builds_a_library_that_torch_loads(tmp_path):
     assert "no work to do" in cmake("--build", "build")
     code = "print(torch.ops.blend.mix(torch.zeros(1), torch.ones(1), 0.25).item())"
     assert in_torch("build/libblend.so", code) == ["0.25"]
+
+
+def test_a_program_keeps_the_registrations_of_a_static_library(tmp_path):
+    source = shutil.copytree(ROOT / "examples/cmake", tmp_path / "example")
+    edit(source / "CMakeLists.txt", "SHARED", "STATIC")
+    with open(source / "CMakeLists.txt", "a") as file:
+        file.write("add_executable(main main.cpp)\ntarget_link_libraries(main PRIVATE blend torch)\n")
+        file.write("target_compile_features(main PRIVATE cxx_std_20)\n")
+    write(source / "main.cpp", MAIN)
+    cmake("-S", source, "-B", "build", "-G", "Ninja", f"-DPython_EXECUTABLE={sys.executable}")
+    cmake("--build", "build", "--parallel", "2")
+    assert run("build/main").status == 0
