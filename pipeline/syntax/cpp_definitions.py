@@ -22,6 +22,12 @@ _CONDITIONAL = re.compile(
 _IMPL_MACRO = re.compile(r"\bTORCH_IMPL_FUNC\((\w+)\)")
 #: What the macro stands for is just as long as the macro, so places stay right.
 _IMPL_MACRO_EXPANSION = r"structured_\1::impl"
+#: Each matches one way to give a class or a namespace another name.
+_ALIASES = (
+    r"\b(?:using|namespace)\s+(?P<alias>\w+)\s*=\s*(?:(?:struct|class)\s+)?(?P<name>[\w:\s]+);",
+    r"\btypedef\s+(?:(?:struct|class)\s+)?(?P<name>[\w:\s]+?)\s+(?P<alias>\w+)\s*;",
+)
+_MACRO_ALIAS = r"(?m)^[ \t]*#[ \t]*define[ \t]+(?P<alias>\w+)[ \t]+(?P<name>[\w:]+)[ \t]*(?:$|/[/*])"
 _TOKEN = re.compile(r"\w+|::|->|\S")
 _CLOSERS = {"(": ")", "{": "}", "[": "]", "<": ">"}
 
@@ -61,6 +67,14 @@ def definitions(text: str) -> Iterator[Definition]:
                 qualified_name = (*namespaces, *_name_before(tokens, index))
                 yield Definition(qualified_name, parameters, matches[index - 1].start())
         index = following
+
+
+def aliases(text: str) -> dict[str, str]:
+    """Returns each alias that the text declares, with the last part of the name that it stands for."""
+    code = _only_code(text)
+    matches = [match for pattern in _ALIASES for match in re.finditer(pattern, code)]
+    matches += re.finditer(_MACRO_ALIAS, text)
+    return {match["alias"]: match["name"].rpartition("::")[2].strip() for match in matches}
 
 
 def _only_code(text: str) -> str:

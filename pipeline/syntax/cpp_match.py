@@ -2,12 +2,12 @@
 
 import operator
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import ChainMap, defaultdict
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..base.diagnostics import Place
-from .cpp_definitions import Parameters, definitions
+from .cpp_definitions import Parameters, aliases, definitions
 from .text import column_at
 
 #: A type that is made of other words than these may be an alias, and so may be the wanted type.
@@ -44,8 +44,8 @@ def missing(wanted: Sequence[tuple[str, str]], files: Iterable[tuple[str, str]])
 
     Each wanted function is a qualified name with its parameters in C++, and each file is a path with its text.
     """
-    candidates = _candidates(files)
     names = [tuple(name.split("::")[-2:]) for name, _ in wanted]
+    candidates = _candidates(list(files), scopes={name[0] for name in names})
     types = [_types_in(parameters) for _, parameters in wanted]
     unmatched = list(range(len(wanted)))
     # Exact matches go first, so that an alias in one overload does not stand in for another.
@@ -62,9 +62,13 @@ def missing(wanted: Sequence[tuple[str, str]], files: Iterable[tuple[str, str]])
     return undefined
 
 
-def _candidates(files: Iterable[tuple[str, str]]) -> defaultdict[_ShortName, list[_Candidate]]:
+def _candidates(files: Sequence[tuple[str, str]], scopes: Container[str]) -> defaultdict[_ShortName, list[_Candidate]]:
+    """`scopes` are the classes and namespaces that directly hold the wanted functions."""
     candidates = defaultdict(list)
-    for path, text in files:
+    aliases_by_file = [aliases(text) for _, text in files]
+    for (path, text), own_aliases in zip(files, aliases_by_file, strict=True):
+        # Another of the files may be a header that this one includes.
+        known_aliases = ChainMap(own_aliases, *aliases_by_file)
         # Lines are counted from one definition to the next, so that a long file is read once.
         line = 1
         counted = 0
@@ -72,8 +76,18 @@ def _candidates(files: Iterable[tuple[str, str]]) -> defaultdict[_ShortName, lis
             line += text.count("\n", counted, offset)
             counted = offset
             place = Place(path, line, column_at(text, offset), len(name[-1]))
-            candidates[name[-2:]].append(_Candidate(_types_of(parameters), place))
+            scope = [_resolved(qualifier, known_aliases, scopes) for qualifier in name[-2:-1]]
+            candidates[(*scope, name[-1])].append(_Candidate(_types_of(parameters), place))
     return candidates
+
+
+def _resolved(name: str, known_aliases: Mapping[str, str], scopes: Container[str]) -> str:
+    """Follows aliases from a name until it comes to one of the scopes, or can go no further."""
+    seen = set()
+    while name not in scopes and name in known_aliases and name not in seen:
+        seen.add(name)
+        name = known_aliases[name]
+    return name
 
 
 def _claim(candidates: list[_Candidate], wanted: _Types, fits: Callable[[_Types, _Types], bool]) -> bool:

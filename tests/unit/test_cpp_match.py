@@ -23,6 +23,10 @@ def absent(text, *wanted):
         "namespace toy::Ops { Tensor neg(const Tensor& self) {} }",
         "namespace toy { namespace Ops { namespace { int f() {} } Tensor neg(const Tensor& self) {} } }",
         "Tensor Ops::neg(ConstRef self) {}",
+        "using K = ::toy::Ops; using L = K; Tensor L::neg(const Tensor& self) {}",
+        "typedef struct toy::Ops K; Tensor K::neg(const Tensor& self) {}",
+        "namespace k = toy::Ops; Tensor k::neg(const Tensor& self) {}",
+        "#define K toy::Ops // short\nTensor K::neg(const Tensor& self) {}",
         f"auto url = \"http://a/*\"; char quote = '\"'; int n = 1'000; {DEFINITION} // */",
         f"#if 0\n#else\n{DEFINITION}\n#endif",
         f"#if 0 || defined(A)\n{DEFINITION}\n#endif",
@@ -68,3 +72,9 @@ def test_overloads_are_told_apart():
 def test_a_definition_with_other_parameters_is_pointed_at():
     [kernel] = missing([NEG], [("a.cpp", "int f() {}\n\nTensor Ops::neg(std::array<bool, 3> mask, int) {}")])
     assert kernel.near == ("a.cpp", 3, 13, 3)
+
+
+def test_an_alias_may_come_from_another_file_and_may_name_another_class():
+    kernel = ("kernels.cpp", "Tensor K::neg(const Tensor& self) {}")
+    assert missing([NEG], [kernel, ("alias.h", "using K = Ops;")]) == []
+    assert missing([NEG], [kernel, ("alias.h", "using K = Other;")]) != []
