@@ -19,18 +19,24 @@ def report_clashes(clashes: Sequence[Clash], units: Units, records: Records, pro
         other = _operator_behind(clash, clash.second, units, records)
         is_file_of_two_targets = clash.is_file and clash.first.target != clash.second.target
         if one is None or other is None or is_file_of_two_targets:
-            shared_by_inputs.append(clash.name)
+            shared_by_inputs.append(_file_of(clash))
             continue
         first, second = sorted([one, other], key=lambda operator: (operator.place, operator.label))
         # Two operators that share a name mostly share several files too, and one error is enough.
         if not _has_clash_at(second.place, problems):
-            shared = f"share the file {clash.name}" if clash.is_file else f"have one C++ name, {clash.name}"
+            shared = f"share the file {_file_of(clash)}" if clash.is_file else f"have one C++ name, {clash.name}"
             message = f"'{second.label}' and '{first.label}' would {shared}"
             problems.error(message, second.place, "rename one", (first.place, "the other is here"))
     # These have no place, and mostly follow from an error that has one, such as two files for one backend.
     if not problems.errors:
         for path in shared_by_inputs:
             problems.error(f"two inputs would both write {path}", None, "generate them into separate folders")
+
+
+def _file_of(clash: Clash) -> str:
+    if clash.other_spelling is None:
+        return clash.name
+    return f"{clash.name}, which macOS and Windows do not tell from {clash.other_spelling}"
 
 
 def _has_clash_at(place: Place, problems: Problems) -> bool:

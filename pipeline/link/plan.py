@@ -57,6 +57,8 @@ class Clash(NamedTuple):
     first: UnitName
     second: UnitName
     is_file: bool
+    #: The second unit's path, if it differs from `name` only in case.
+    other_spelling: str | None = None
 
 
 class PreviousPlan(Protocol):
@@ -69,6 +71,8 @@ class PreviousPlan(Protocol):
         """Returns the rows of those of the paths that it has."""
 
     def all_rows(self) -> dict[str, Row]: ...
+
+    def paths(self) -> list[str]: ...
 
     def claimants(self, names: Collection[str]) -> dict[str, UnitName]:
         """Returns the unit that claims each of the C++ names, where one does."""
@@ -108,10 +112,13 @@ def find_delta(
         rows |= previous.rows([path for path in shares if path not in rows])
         for path in shares:
             rows[path].units.discard(unit.name)
+    new_paths = []
     for unit, shares in _shares_not_in(removed, added):
         if not previous.is_empty:
             rows |= previous.rows([path for path in shares if path not in rows])
-        _join_outputs(unit, shares, rows, forms, clashes)
+        new_paths += _join_outputs(unit, shares, rows, forms, clashes)
+    if new_paths:
+        clashes += _clashes_of_case(previous, rows)
     released, claimed = _update_claims(previous, removed, added, clashes)
     return Delta(
         changed={path: row for path, row in rows.items() if row.units},
@@ -152,19 +159,37 @@ def _join_outputs(
     rows: dict[str, Row],
     forms: Mapping[FormName, DeclaredForm],
     clashes: list[Clash],
-) -> None:
-    """Adds a unit to the row of each output that it has a share of."""
+) -> list[str]:
+    """Adds a unit to the row of each output that it has a share of. Returns the paths that had no row."""
+    new_paths = []
     for path, share in shares.items():
         row = rows.get(path)
         if row is None or not row.units:
             form = _shared_form_name(unit.target, form_of(share))
             if form not in forms:
                 raise UndeclaredForm(form)
+            if row is None:
+                new_paths.append(path)
             rows[path] = Row(form, {unit.name})
         elif row.form.target != unit.target or (len(row.units) == 1 and forms[row.form].form.exclusive):
             clashes.append(Clash(path, UnitName(row.form.target, min(row.units)), unit, is_file=True))
         else:
             row.units.add(unit.name)
+    return new_paths
+
+
+def _clashes_of_case(previous: PreviousPlan, rows: Mapping[str, Row]) -> Iterator[Clash]:
+    """Yields a clash for each two outputs that would be one file on macOS and Windows. `rows` are the changed ones."""
+    paths = [path for path in previous.paths() if path not in rows] + [path for path, row in rows.items() if row.units]
+    if len(set(map(str.lower, paths))) == len(paths):
+        return
+    all_rows = previous.all_rows() | dict(rows)
+    first_spellings: dict[str, str] = {}
+    for path in sorted(paths):
+        first = first_spellings.setdefault(path.lower(), path)
+        if first != path:
+            one, other = (UnitName(row.form.target, min(row.units)) for row in (all_rows[first], all_rows[path]))
+            yield Clash(first, one, other, is_file=True, other_spelling=path)
 
 
 def _update_claims(

@@ -91,6 +91,9 @@ class StoredPlan:
     def all_rows(self) -> dict[str, Row]:
         return _decode_rows(self._select("SELECT * FROM outputs"))
 
+    def paths(self) -> list[str]:
+        return [path for (path,) in self._select("SELECT path FROM outputs")]
+
     def claimants(self, names: Collection[str]) -> dict[str, UnitName]:
         rows = self._select(f"SELECT * FROM claims WHERE name {_IN_LIST}", names)
         return {name: UnitName(target, unit) for name, target, unit in rows}

@@ -95,6 +95,9 @@ class MemoryPlan:
     def all_rows(self):
         return {path: Row(row.form, set(row.units)) for path, row in self.outputs.items()}
 
+    def paths(self):
+        return list(self.outputs)
+
     def claimants(self, names):
         return {name: unit for name, unit in self.claims.items() if name in names}
 
