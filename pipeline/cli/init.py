@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..base.diagnostics import Diagnostic, Failure, Place, UsageError, fail, nearest
 from ..base.wording import counted
 from ..model.names import CPP_KEYWORDS
+from ..model.reserved_names import against_namespace
 from ..system.packages import templates_folder
 from .parser import Parser
 from .report import print_result
@@ -86,7 +87,7 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _check_name(name: str, pattern: str) -> None:
-    is_reserved = iskeyword(name) or name in CPP_KEYWORDS or name in _RESERVED_NAMES
+    is_reserved = iskeyword(name) or name in CPP_KEYWORDS or name in _RESERVED_NAMES or against_namespace(name)
     if is_reserved or not re.fullmatch(pattern, name):
         fix = f"choose a name that matches {pattern}, and that torch, Python and C++ do not use"
         raise UsageError(Diagnostic(f"'{name}' cannot be the project's name", None, fix))

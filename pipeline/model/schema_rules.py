@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from ..base.diagnostics import Problems, nearest
 from ..profiles.profile import Profile
-from . import literals
+from . import literals, reserved_names
 from .located_schema import Fault, LocatedSchema
 from .mutation_rules import mutation_fault
 from .names import CPP_KEYWORDS
@@ -44,6 +44,8 @@ def check_schema(located: LocatedSchema, profile: Profile, problems: Problems) -
     for argument in schema.arguments:
         if argument.name == "dispatchKeySet" or (argument.name == "options" and schema.options):
             problems.error(f"the C++ API adds its own '{argument.name}'", located.at(argument, "name"), _RENAME)
+        elif reason := reserved_names.against_argument(argument.name, schema):
+            problems.error(f"the name '{argument.name}' {reason}", located.at(argument, "name"), _RENAME)
     if fault := mutation_fault(schema):
         located.report(fault, problems)
 
@@ -62,6 +64,10 @@ def _name_fault(located: LocatedSchema) -> Fault | None:
         return Fault(f"'{min(keywords)}' is a Python keyword", _RENAME)
     if located.namespace in CPP_KEYWORDS:
         return Fault(f"the namespace '{located.namespace}' is a C++ keyword", _RENAME)
+    if reason := reserved_names.against_any_use(located.namespace):
+        return Fault(f"the namespace '{located.namespace}' {reason}", _RENAME)
+    if reason := reserved_names.against_operator(name.base, name.flat):
+        return Fault(f"'{name}' {reason}", _RENAME)
     if name.overload == "default" or name.overload.startswith("__"):
         return Fault(f"the overload name '{name.overload}' is reserved by torch.ops", _RENAME)
     if "functional" in name.overload and located.schema.kind != "functional":

@@ -82,7 +82,7 @@ def _functional_kernel(functional: Operator, family: Family, context: Context) -
     variants = variants_of(functional, family, context.profile)
     mutation = variants.get("inplace") or variants["mutable"]
     api, schema = context.api(functional), mutation.schema
-    clones = {argument.name: f"{argument.name}_clone" for argument in schema.written}
+    clones = {argument.name: f"opforge_clone_{argument.name}" for argument in schema.written}
     makes_results = any(not result.writes for result in schema.returns)
 
     # A mutation that makes no result has nothing to do on meta tensors, so the user need not write a kernel for them.

@@ -48,6 +48,9 @@ class Layout(NamedTuple):
     can_skip_meta_mutations: bool = True
     #: Schemas lose the tags `inplace` and `out` where torch would misread them, as it does outside its own build.
     drops_misleading_tags: bool = True
+    #: A kernel's declaration with default arguments stands in a guard, because several operators may share the kernel
+    #: and C++ takes each default only once.
+    guards_default_arguments: bool = True
     #: The name of a wrapper holds its operator's namespace, unless that is `namespace`.
     qualifies_wrappers: bool = False
     #: The C++ namespace of the code that the wrappers of all keys share. Without one, each Register file defines how
@@ -72,6 +75,7 @@ def aten_layout(options: EmitOptions) -> Layout:
         generated_kernels_source="CompositeViewCopyKernels.cpp",
         can_skip_meta_mutations=False,
         drops_misleading_tags=False,
+        guards_default_arguments=False,
     )
 
 

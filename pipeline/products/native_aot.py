@@ -141,8 +141,8 @@ def shortcut(operator: Operator, key: DispatchKey, context: Context) -> str:
     if hook is None:
         return ""
     api = context.api(operator)
-    offer = _offer(hook, _appended(api.dispatcher.names, "aot_result_"))
-    return f"  if ({api.returns} aot_result_; {offer}) {{\n    return aot_result_;\n  }}\n"
+    offer = _offer(hook, _appended(api.dispatcher.names, "opforge_aot_result"))
+    return f"  if ({api.returns} opforge_aot_result; {offer}) {{\n    return opforge_aot_result;\n  }}\n"
 
 
 # The stubs.

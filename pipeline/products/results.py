@@ -2,10 +2,10 @@
 
 
 def results_of(count: int) -> list[str]:
-    """Returns an expression for each of the `count` values in the variable `result_`."""
+    """Returns an expression for each of the `count` values in the variable `opforge_result`."""
     if count == 1:
-        return ["result_"]
-    return [f"std::get<{position}>(result_)" for position in range(count)]
+        return ["opforge_result"]
+    return [f"std::get<{position}>(opforge_result)" for position in range(count)]
 
 
 def returning(values: list[str], make_tuple: str) -> str:

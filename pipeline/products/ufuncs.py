@@ -111,7 +111,7 @@ def _definitions(source: Output, template: str, group: Group, context: Context, 
 def _struct_declarations(source: Output, group: Group, declaration: Declaration, context: Context) -> list[Fragment]:
     return [
         Fragment(source, "meta_declaration", meta_struct(group, context)),
-        Fragment(source, "native_declaration", declaration.text()),
+        Fragment(source, "native_declaration", declaration.text(defaults=True, guarded=False)),
     ]
 
 

@@ -85,7 +85,7 @@ def _plumbing(operator: Operator, kind: _Kind, context: Context) -> _Plumbing:
     for argument in schema.arguments:
         if argument.type.text in ("Tensor", "Tensor?"):
             split.append(argument.name)
-            rule_arguments.append(f"{argument.name}_value_, {argument.name}_bdim_")
+            rule_arguments.append(f"opforge_value_{argument.name}, opforge_bdim_{argument.name}")
         else:
             rule_arguments.append(argument.name)
     return _Plumbing(
@@ -105,10 +105,10 @@ def _batched_results(schema: Schema) -> str:
     values = []
     position = 0
     for result in schema.returns:
-        value = f"std::get<{position}>(results_)"
+        value = f"std::get<{position}>(opforge_results)"
         position += 1
         if result.type.text in _MAKE_BATCHED:
-            value = f"{_MAKE_BATCHED[result.type.text]}({value}, std::get<{position}>(results_), level_)"
+            value = f"{_MAKE_BATCHED[result.type.text]}({value}, std::get<{position}>(opforge_results), opforge_level)"
             position += 1
         values.append(value)
     return returning(values, "std::make_tuple")

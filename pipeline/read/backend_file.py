@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ..base.diagnostics import Place, Problems, nearest
 from ..base.limits import MAX_BACKEND_ITEMS
+from ..model import reserved_names
 from ..model.backend import Backend
 from ..model.names import is_cpp_name
 from ..profiles.profile import Profile
@@ -150,9 +151,12 @@ def _cpp_namespace(value: Scalar | None, problems: Problems, *, default: str) ->
     if value is None:
         return default
     namespace = value.text.strip()
-    if all(is_cpp_name(part) for part in namespace.split("::")):
+    if not all(is_cpp_name(part) for part in namespace.split("::")):
+        problems.error(f"'cpp_namespace' must be C++ identifiers joined by '::', but is {describe(value)}", value.place)
+    elif reason := reserved_names.against_namespace(namespace):
+        problems.error(f"the namespace '{namespace}' {reason}", value.place, "rename it")
+    else:
         return namespace
-    problems.error(f"'cpp_namespace' must be C++ identifiers joined by '::', but is {describe(value)}", value.place)
     return default
 
 
@@ -160,9 +164,12 @@ def _cpp_identifier(fields: Fields, name: str, *, default: str) -> str:
     value = fields.text(name)
     if value is None:
         return default
-    if is_cpp_name(value.text):
+    if not is_cpp_name(value.text):
+        fields.problems.error(f"'{name}' must be a C++ identifier, but is {describe(value)}", value.place)
+    elif reason := reserved_names.against_any_use(value.text):
+        fields.problems.error(f"the name '{value.text}' {reason}", value.place, "rename it")
+    else:
         return value.text
-    fields.problems.error(f"'{name}' must be a C++ identifier, but is {describe(value)}", value.place)
     return default
 
 

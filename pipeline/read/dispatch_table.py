@@ -1,6 +1,7 @@
 """Reads a `dispatch:` table, which names a kernel for each dispatch key."""
 
 from ..base.diagnostics import Place, Problems, nearest
+from ..model import reserved_names
 from ..model.names import is_cpp_name
 from ..model.operator import DEFAULT_KERNEL_NAMESPACE, Kernel
 from ..profiles.profile import Profile
@@ -61,5 +62,11 @@ def _read_kernel(qualified_name: Scalar, problems: Problems) -> Kernel | None:
         problems.error(f"the kernel {describe(qualified_name)} is not a C++ identifier", qualified_name.place, fix)
         return None
     outer, _, name = qualified_name.text.rpartition("::")
+    if outer and (reason := reserved_names.against_namespace(outer)):
+        problems.error(f"the namespace '{outer}' {reason}", qualified_name.place, "rename it")
+        return None
+    if reason := reserved_names.against_function(name):
+        problems.error(f"the name '{name}' {reason}", qualified_name.place, "rename it")
+        return None
     namespace = f"{outer}::native" if outer else DEFAULT_KERNEL_NAMESPACE
     return Kernel(name, namespace, qualified_name.place)

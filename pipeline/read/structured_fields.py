@@ -5,6 +5,7 @@ import re
 from ..base.diagnostics import Problems, nearest
 from ..model.names import IDENTIFIER, is_cpp_name
 from ..model.operator import Precomputed, UfuncLoop
+from ..model.reserved_names import against_any_use
 from ..model.schema import Argument, Schema
 from ..model.schema_rules import type_fault
 from ..profiles.profile import Profile
@@ -77,6 +78,8 @@ def _check_replaced_argument(
 def _check_value(value: Argument, line: Scalar, taken_names: set[str], profile: Profile, problems: Problems) -> None:
     if fault := type_fault(value.type, profile):
         problems.error(fault.message, line.place, fault.fix)
+    elif reason := against_any_use(value.name):
+        problems.error(f"the name '{value.name}' {reason}", line.place, "rename it")
     elif value.name == value.name.upper() or not is_cpp_name(value.name) or value.name in taken_names:
         message = f"'{value.name}' cannot name a precomputed value: it is upper case, a keyword or taken"
         problems.error(message, line.place, "rename it")

@@ -3,15 +3,18 @@
 from collections.abc import Iterable
 
 from ..base.diagnostics import Problems
+from ..model import reserved_names
 from ..model.operator import Operator
+from ..model.registration import IndexedFamily
 from ..products.context import Context
 from ..products.functionalize.library import LIBRARY_FUNCTIONALIZATION
 from ..products.layout import library_layout
 from ..read.entry import Rules
 from ..syntax.entries import Entry
-from .dispatch_tables import COMMON_PRODUCTS, DispatchTableTarget, ParsedFamily
+from .dispatch_tables import COMMON_PRODUCTS, DispatchTableTarget, GroupedFamily, ParsedFamily
 from .families import by_family
 from .target import Setup
+from .torch_namesakes import check_namesakes
 from .unit import Unit
 
 _PRODUCTS = (*COMMON_PRODUCTS, LIBRARY_FUNCTIONALIZATION)
@@ -29,9 +32,9 @@ class LibraryTarget(DispatchTableTarget):
         rules = Rules(project.profile, frozenset(project.tags), namespace=namespace)
         context = Context(project.profile, project.options, library_layout(namespace, project.options), setup.templates)
         super().__init__(name, project, rules, context, _PRODUCTS, setup.salt_ingredients(name, _PRODUCTS))
-        self._is_misnamed = not namespace or namespace in _RESERVED_NAMESPACES
+        self._mistake_in_name = _mistake_in(namespace)
         # A misnamed library has no files. Its families only report the mistake.
-        if not self._is_misnamed:
+        if self._mistake_in_name is None:
             self._add_forms_unit()
         self._add_family_units(self.families)
         self._add_check_unit()
@@ -41,7 +44,7 @@ class LibraryTarget(DispatchTableTarget):
         if parsed is None:
             return None
         operators = [declared.operator for declared in parsed.declared]
-        if self._is_misnamed:
+        if self._mistake_in_name:
             for operator in operators:
                 self._refuse_namespace(operator, problems)
             return None
@@ -51,11 +54,23 @@ class LibraryTarget(DispatchTableTarget):
                 problems.warning(message, operator.place_of("variants"), "remove 'variants'")
         return parsed
 
+    def index(self, grouped: GroupedFamily, problems: Problems) -> IndexedFamily | None:
+        errors_before = problems.errors
+        family = super().index(grouped, problems)
+        if family is not None:
+            check_namesakes(family, problems)
+        return family if problems.errors == errors_before else None
+
     def _refuse_namespace(self, operator: Operator, problems: Problems) -> None:
-        namespace = self.rules.namespace
-        mistake = f"the namespace '{namespace}' is reserved" if namespace else "this one has no namespace"
         fix = f"write my_library::{operator.label}, or use --aten for ATen's own operators"
-        problems.error(f"a custom operator is named namespace::name, and {mistake}", operator.place, fix)
+        problems.error(f"a custom operator is named namespace::name, and {self._mistake_in_name}", operator.place, fix)
+
+
+def _mistake_in(namespace: str) -> str | None:
+    if not namespace:
+        return "this one has no namespace"
+    reason = "is reserved" if namespace in _RESERVED_NAMESPACES else reserved_names.against_namespace(namespace)
+    return f"the namespace '{namespace}' {reason}" if reason else None
 
 
 def library_targets(entries: Iterable[Entry], setup: Setup) -> list[LibraryTarget]:

@@ -33,7 +33,7 @@ def test_view_metas_follow_the_release(tmp_path, version, owns, replays_one):
 def test_an_out_keeps_its_strides_from_2_16(tmp_path, version):
     entry = "- func: _grouped_mm(Tensor self) -> Tensor\n  dispatch: {CPU: grouped}\n  autogen: _grouped_mm.out\n"
     text = kernels(generate_aten(tmp_path, entry, "--torch-version", version))
-    assert ("out_inner_.sym_strides()" in text) == (version == "2.16")
+    assert ("opforge_inner_out.sym_strides()" in text) == (version == "2.16")
 
 
 def test_rocm_ufuncs_include_the_hip_loops(tmp_path):

@@ -63,7 +63,7 @@ def test_a_declared_kernel_is_offered_the_call_before_impl():
     offer = (
         f"if (!(at::globalContext().allowNativeAot() && {stub}.is_device_supported(c10::DeviceType::CUDA) && {stub}("
     )
-    assert source.count(offer) == source.count("kernel_.impl(") > 0
+    assert source.count(offer) == source.count("opforge_kernel.impl(") > 0
 
     write(DECLARATION, MIX + "def cpp_launch(spec, launch): ...\n")
     assert torchgen()["rendered"] == 0
@@ -78,9 +78,7 @@ def test_an_unstructured_declaration_returns_the_kernels_result():
     checkout("2.16.0", MIX.replace("mix", "zap") + "STRUCTURED = False\n")
     torchgen()
     assert "int64_t times, at::Tensor& aot_result);" in text("NativeAotStubs.h")
-    call = (
-        "zap_aot_stub(c10::DeviceType::CUDA, self, times, aot_result_)) { return aot_result_; } return at::native::zap"
-    )
+    call = "zap_aot_stub(c10::DeviceType::CUDA, self, times, opforge_aot_result)) { return opforge_aot_result; } return at::native::zap"
     assert call in text("RegisterCUDA_0.cpp")
     assert "'zap' is not the functional variant of a structured operator" in refused("--torch-version", "2.15")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ...base.forms import Form, Fragment, Output, Role, Slot
 from ...cpp.signatures import Overload
 from ...model.operator import Family, Operator
+from ...model.reserved_names import unused_name
 from ..context import Context, fact_about
 from ..product import Product
 from . import static_dispatch
@@ -79,7 +80,8 @@ def _symint_template(operator: Operator, overload: Overload, context: Context) -
         integer, name = "c10::SymInt", before + after
     else:
         integer, name = "int64_t", overload.name
-    condition = f"template <typename T, typename = std::enable_if_t<std::is_same_v<T, {integer}>>>"
+    chosen = unused_name("T", [parameter.name for parameter in overload.signature.parameters])
+    condition = f"template <typename {chosen}, typename = std::enable_if_t<std::is_same_v<{chosen}, {integer}>>>"
     return f"{condition}\n{_function(operator, overload, name, context)}"
 
 

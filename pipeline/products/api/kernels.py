@@ -1,5 +1,6 @@
 """The declarations of the kernels and meta functions that the user writes."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from ...base.forms import Claim, Emitted, Form, Fragment, Slot
 from ...cpp.signatures import Signature, impl_signature, meta_signature
 from ...cpp.types import structured_type, without_reference
 from ...model.operator import BackendIndex, Family, Group, Kernel, Operator
+from ...model.reserved_names import unused_name
 from ...profiles.profile import DispatchKey
 from ..context import Context
 from ..product import Product
@@ -35,12 +37,16 @@ class Declaration(NamedTuple):
         name = f"structured_{self.kernel.name}::impl" if self.group else self.kernel.name
         return f"{self.kernel.namespace}::{name}"
 
-    def text(self, defaults: bool = True) -> str:
-        """Returns the C++. Only one declaration that a source sees may give the default arguments."""
+    def text(self, *, defaults: bool, guarded: bool) -> str:
+        """Returns the C++. A source may see a default argument only once, and a guard ensures that."""
         name, signature = self.kernel.name, self.signature
         if self.group is None:
             parameters = signature.declared if defaults else signature.defined
-            return f"{self.export}{signature.returns} {name}({parameters});\n"
+            line = f"{self.export}{signature.returns} {name}({parameters});\n"
+            if not guarded or parameters == signature.defined:
+                return line
+            guard = "_".join(["OPFORGE_DECLARED", *re.findall(r"\w+", f"{self.symbol} {signature.types}")])
+            return f"#ifndef {guard}\n#define {guard}\n{line}#endif\n"
         return (
             f"struct {self.export}structured_{name} : public at::meta::{meta_name(self.group)} {{\n"
             f"  void impl({signature.defined});\n"
@@ -78,7 +84,7 @@ def _export(kernel: Kernel, key: DispatchKey, group: Group | None, context: Cont
     return f"{key.export} "
 
 
-def declaration_block(kernels: Iterable[Declaration], defaults: bool = True) -> str:
+def declaration_block(kernels: Iterable[Declaration], *, defaults: bool = True, guarded: bool = False) -> str:
     """Returns C++ that declares each kernel once, in its namespace."""
     by_namespace: dict[str, dict[tuple[str, str], Declaration]] = {}
     for declaration in kernels:
@@ -89,18 +95,18 @@ def declaration_block(kernels: Iterable[Declaration], defaults: bool = True) -> 
             distinct[identity] = declaration
     text = ""
     for namespace, distinct in by_namespace.items():
-        body = "".join([declaration.text(defaults=defaults) for declaration in distinct.values()])
+        body = "".join([declaration.text(defaults=defaults, guarded=guarded) for declaration in distinct.values()])
         text += f"namespace {namespace} {{\n{body}}} // namespace {namespace}\n"
     return text
 
 
 def meta_struct(group: Group, context: Context) -> str:
     """Returns the definition of the struct that declares a structured group's meta function."""
-    precomputed = []
+    precomputed: list[tuple[str, str, str]] = []
     if group.out.precomputed:
         for value in group.out.precomputed.values:
             cpp_type = without_reference(structured_type(value.type, context.profile))
-            flag = value.name.upper()
+            flag = unused_name(value.name.upper(), [flag for _, _, flag in precomputed])
             precomputed.append((cpp_type, value.name, flag))
     return context.render(
         "kernels/meta.h.j2",
@@ -131,7 +137,8 @@ def _emit(family: Family, context: Context) -> Iterator[Emitted]:
     structured = [group for group in family.groups if group.structured]
 
     for root in family.by_root:
-        kernels_text = declaration_block([kernel for kernel in kernels if kernel.operator.name.root == root])
+        kernels_of_root = [kernel for kernel in kernels if kernel.operator.name.root == root]
+        kernels_text = declaration_block(kernels_of_root, guarded=context.layout.guards_default_arguments)
         meta_text = "".join([meta_struct(group, context) for group in structured if group.out.name.root == root])
         if context.options.per_operator_headers:
             yield from _per_operator_headers(root, kernels_text, meta_text, context)

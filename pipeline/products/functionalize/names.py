@@ -15,9 +15,9 @@ def view_meta_name(operator: Operator) -> str:
 
 def unwrapped(tensors: list[str]) -> dict[str, str]:
     """Maps each tensor argument to the variable that holds the value inside its functional wrapper."""
-    return {name: f"{name}_inner_" for name in tensors}
+    return {name: f"opforge_inner_{name}" for name in tensors}
 
 
 def on_meta(tensors: list[str]) -> dict[str, str]:
     """Maps each tensor argument to the variable that holds a meta tensor of its shape."""
-    return {name: f"{name}_meta_" for name in tensors}
+    return {name: f"opforge_meta_{name}" for name in tensors}

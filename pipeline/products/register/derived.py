@@ -103,7 +103,7 @@ def from_out(registration: Registration, group: Group, context: Context) -> Wrap
     operator = registration.operator
     signature = context.api(operator).dispatcher
     name = wrapper_name(operator, registration.key, context)
-    outputs = {out.name: f"result{number}_" for number, out in enumerate(group.out.schema.outs)}
+    outputs = {out.name: f"opforge_result{number}" for number, out in enumerate(group.out.schema.outs)}
     dtype_rules = backend_facts().result_dtypes[operator.label]
     definition = context.render(
         "backend/from_out.cpp.j2",

@@ -159,19 +159,19 @@ def _computation(registration: Registration, group: Group, signature: Signature,
     """Returns the statement that fills the outputs once `meta` has shaped them, or None if nothing does."""
     if registration.route is Route.META_ONLY:
         return None
-    values = {out.name: f"kernel_.outputs[{number}].get()" for number, out in enumerate(group.out.schema.outs)}
+    values = {out.name: f"opforge_kernel.outputs[{number}].get()" for number, out in enumerate(group.out.schema.outs)}
     if registration.route is Route.META_THEN_OUT:
         return context.call(group.out, signature, values)
     if group.out.precomputed:
         for value in group.out.precomputed.values:
-            values[value.name] = f"precomputed_.{value.name}"
+            values[value.name] = f"opforge_precomputed.{value.name}"
     arguments = passing(signature.parameters, impl_signature(group, context.profile).parameters, values)
     condition = native_aot.unless_taken(group.functional, registration.key, arguments, context)
-    return f"{condition}kernel_.impl({arguments})"
+    return f"{condition}opforge_kernel.impl({arguments})"
 
 
 def _result(group: Group) -> str:
-    outputs = [f"kernel_.outputs[{number}].finish()" for number in range(len(group.out.schema.outs))]
+    outputs = [f"opforge_kernel.outputs[{number}].finish()" for number in range(len(group.out.schema.outs))]
     if len(outputs) == 1:
         return outputs[0]
     return "{" + ", ".join(outputs) + "}"
