@@ -21,7 +21,7 @@ def test_a_hand_written_file_stops_the_run_and_outlives_clean():
     result = opforge("generate", *RUN)
     assert result.status == 1
     assert result.err.startswith(f"{HEADER}:1:1: error: an output belongs here, and this file is neither opforge's")
-    assert snapshot("out") == {"dsp/Functions.h": b"// mine\n"}
+    assert snapshot("out") == {"dsp": None, "dsp/Functions.h": b"// mine\n"}
     assert opforge("clean", *RUN).status == 0
     assert HEADER.read_text() == "// mine\n"
 

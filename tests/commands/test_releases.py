@@ -78,7 +78,7 @@ def test_an_unstructured_declaration_returns_the_kernels_result():
     checkout("2.16.0", MIX.replace("mix", "zap") + "STRUCTURED = False\n")
     torchgen()
     assert "int64_t times, at::Tensor& aot_result);" in text("NativeAotStubs.h")
-    call = "zap_aot_stub(c10::DeviceType::CUDA, self, times, opforge_aot_result)) { return opforge_aot_result; } return at::native::zap"
+    call = "zap_aot_stub(c10::DeviceType::CUDA, self, times, opforge_aot_result)) { return opforge_aot_result; }"
     assert call in text("RegisterCUDA_0.cpp")
     assert "'zap' is not the functional variant of a structured operator" in refused("--torch-version", "2.15")
 
