@@ -1,6 +1,7 @@
 """Collects what a unit emits into the contents of its record, and checks each fragment against the declared forms."""
 
 from collections.abc import Iterable, Mapping
+from io import StringIO
 
 from ..base.diagnostics import nearest
 from ..base.forms import Claim, Emitted, Form, Fragment, Output, ProductError
@@ -18,15 +19,14 @@ def collect(unit: str, emitted: Iterable[Emitted], target_forms: Mapping[str, Fo
         if isinstance(item, Fragment):
             output, slot, text, fact = item
             texts = contents.pieces.setdefault(output, {})
-            before = texts.get(slot)
-            if before is None:
+            if slot not in texts:
                 form = forms.get(output.form)
                 if form is None or slot not in form.slots or form.slots[slot].nested is not None:
                     raise ProductError(_what_is_wrong(unit, item, forms))
-                before = ""
-            texts[slot] = before + text
+                texts[slot] = StringIO(newline="")
             if fact is not None:
-                contents.marked.append((item, len(before)))
+                contents.marked.append((item, texts[slot].tell()))
+            texts[slot].write(text)
         elif isinstance(item, Claim):
             contents.claims.setdefault(item.name, item.label)
         else:

@@ -21,6 +21,7 @@ No record holds the path of an input, a line number or a time, so it serves any 
 
 import json
 from collections.abc import Container, Iterator, Sequence
+from io import StringIO
 from typing import NamedTuple
 
 from ..base import digest
@@ -44,7 +45,7 @@ class Contents(NamedTuple):
     """What a record holds, before it is encoded."""
 
     #: For each output, the text of each slot.
-    pieces: dict[Output, dict[str, str]]
+    pieces: dict[Output, dict[str, StringIO]]
     #: The fragments that have a fact, each with where its text starts in that of its slot.
     marked: list[tuple[Fragment, int]]
     #: For each claimed C++ name, the operator that claims it.
@@ -58,7 +59,7 @@ def encode(contents: Contents, warnings: Sequence[Diagnostic], entries: Sequence
     for output, slots in contents.pieces.items():
         parts: list[bytes] = []
         for slot, text in slots.items():
-            parts += (slot.encode(), text.encode())
+            parts += (slot.encode(), text.getvalue().encode())
         piece = _WITHIN_PIECE.join(parts)
         pieces.append(piece)
         shares.append(f"{digest.of_bytes(piece)} {output.form}")

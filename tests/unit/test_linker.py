@@ -51,7 +51,7 @@ def test_an_undeclared_name_stops_the_product_at_once(fragment, words):
 
 def test_a_units_own_form_counts_only_once_it_is_emitted():
     fragment = Fragment(Output("a.h", "header"), "body", "text\n")
-    assert collect("zap", [HEADER, fragment], {}).pieces == {fragment.output: {"body": "text\n"}}
+    assert collect("zap", [HEADER, fragment], {}).pieces[fragment.output]["body"].getvalue() == "text\n"
     with pytest.raises(ProductError, match="'header'"):
         collect("zap", [fragment, HEADER], {})
 
