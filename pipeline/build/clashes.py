@@ -15,11 +15,14 @@ from .units import Units
 def report_clashes(clashes: Sequence[Clash], units: Units, records: Records, problems: Problems) -> None:
     shared_by_inputs = []
     for clash in clashes[:MAX_ERRORS]:
+        if clash.other_spelling and clash.first.target != clash.second.target:
+            _report_similar_targets(clash, units, problems)
+            continue
         one = _operator_behind(clash, clash.first, units, records)
         other = _operator_behind(clash, clash.second, units, records)
         is_file_of_two_targets = clash.is_file and clash.first.target != clash.second.target
         if one is None or other is None or is_file_of_two_targets:
-            shared_by_inputs.append(_file_of(clash))
+            shared_by_inputs.append(clash.name)
             continue
         first, second = sorted([one, other], key=lambda operator: (operator.place, operator.label))
         # Two operators that share a name mostly share several files too, and one error is enough.
@@ -31,6 +34,19 @@ def report_clashes(clashes: Sequence[Clash], units: Units, records: Records, pro
     if not problems.errors:
         for path in shared_by_inputs:
             problems.error(f"two inputs would both write {path}", None, "generate them into separate folders")
+
+
+def _report_similar_targets(clash: Clash, units: Units, problems: Problems) -> None:
+    """Reports two targets whose files differ only in case, such as the namespaces `lab` and `Lab`, once."""
+    first, second = (_first_place_in(name.target, units) for name in (clash.first, clash.second))
+    if not _has_clash_at(second, problems):
+        message = f"this input and another would share the file {_file_of(clash)}"
+        problems.error(message, second, "rename one", (first, "the other is here"))
+
+
+def _first_place_in(target: str, units: Units) -> Place:
+    places = [entry.place for unit in units.families() if unit.target == target for entry in unit.entries]
+    return min(places, default=Place(target))
 
 
 def _file_of(clash: Clash) -> str:

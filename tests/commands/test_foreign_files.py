@@ -4,8 +4,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.commands import generate, opforge
+from support.commands import generate, opforge, output_of
 from support.files import snapshot, write
+from support.marks import needs
 
 RUN = ("--ops", "ops.yaml", "--out", "out")
 HEADER = Path("out/dsp/Functions.h")
@@ -58,3 +59,13 @@ def test_a_folder_that_lost_its_bookkeeping_is_taken_over(operators):
     shutil.rmtree("out/.opforge")
     write(operators, "- func: dsp::gain(Tensor self, float by) -> Tensor\n")
     assert "dsp/ops/gain.h" in generate(*RUN)["written"]
+
+
+@needs("c++")
+@pytest.mark.parametrize(("file", "flags"), [("kernels.o", ["-c"]), ("libkernels.so", ["-shared"])])
+def test_the_library_does_not_replace_one_of_the_sources(file, flags):
+    output_of("c++", *flags, "-o", file, write(Path("empty.cpp"), ""))
+    before = Path(file).read_bytes()
+    result = opforge("compile", *RUN, "--sources", file, "--library", f"./{file}")
+    assert (result.status, Path(file).read_bytes()) == (1, before)
+    assert "is among the sources, and would be overwritten" in result.err

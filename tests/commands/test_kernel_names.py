@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support.commands import generate
+from support.commands import errors, generate
 from support.files import write
 from support.installed_torch import make_aten
 
@@ -51,3 +51,19 @@ def test_an_operator_need_not_return_a_tensor():
     generate("--ops", ops, "--out", "out")
     assert 'm.impl("is_sorted"' in register_files(Path("out/toy"), "CPU")
     assert "bool is_sorted_cpu(const at::Tensor & self);" in Path("out/toy/ops/is_sorted_native.h").read_text()
+
+
+def test_a_librarys_kernel_with_the_name_of_one_of_torchs_gets_a_warning():
+    relu = "- func: p::relu(Tensor self) -> Tensor\n"
+    [warning] = generate("--ops", write(Path("ops.yaml"), relu))["diagnostics"]
+    assert warning["message"] == "torch has a kernel at::native::relu too, which may run in place of yours"
+    mended = relu + "  dispatch: {CompositeImplicitAutograd: p::relu}\n"
+    assert generate("--ops", write(Path("ops.yaml"), mended))["diagnostics"] == []
+
+
+def test_a_name_that_differs_only_in_case_is_refused_also_when_it_comes_later():
+    zap = "- func: p::zap(Tensor self) -> Tensor\n"
+    generate("--ops", write(Path("ops.yaml"), zap))
+    [error] = errors("--ops", write(Path("ops.yaml"), zap + zap.replace("zap", "Zap")))
+    assert "macOS and Windows" in error["message"]
+    assert "p/ops/zap.h" in generate("--ops", write(Path("ops.yaml"), zap.replace("zap", "Zap")))["removed"]

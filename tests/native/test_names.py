@@ -22,10 +22,9 @@ def test_the_names_that_check_accepts_compile():
         names = {*KNOWN, *rng.sample(sorted(plain), 10), *rng.sample(sorted(with_parameters), 10)}
         names.update(rng.sample(sorted(name_sweep.template_identifiers()), 30))
         accepted = name_sweep.accepted(place, names)
-        assert "T" in accepted and "result_" in accepted and "NAN" not in accepted
-        entries += Path("ops.yaml").read_text()
-    write(Path("ops.yaml"), entries)
-    name_sweep.compile_generated()
+        assert "T" in accepted and "self_clone" in accepted and "NAN" not in accepted
+        entries += name_sweep.entries_for(place, accepted)
+    name_sweep.compile_generated(entries)
 
 
 def test_operators_may_share_a_kernel_with_a_default_argument():

@@ -37,7 +37,7 @@ def sweep(places):
         for start in range(0, len(names), NAMES_PER_COMPILE):
             some = name_sweep.accepted(place, names[start : start + NAMES_PER_COMPILE])
             if some:
-                name_sweep.compile_generated()
+                name_sweep.compile_generated(name_sweep.entries_for(place, some))
             accepted += len(some)
         print(f"{place}: {accepted} of {len(names)} names are accepted, and compile", flush=True)
 

@@ -4,34 +4,37 @@ import re
 import shutil
 from pathlib import Path
 
-from opforge.base.limits import MAX_ERRORS
 from support.commands import generate, opforge
 from support.cpp import compile_cpp
 from support.files import write
 from support.paths import ROOT
 from support.taken_names import IDENTIFIER, INCLUDES
 
-#: For each place, entries that use `{name}` there and reach as many kinds of generated code as they can.
+ARGUMENTS_PER_OPERATOR = 25
+#: A registration by pointer is as good a check of a name, and takes a tenth of the time to compile.
+CHEAP_REGISTRATIONS = "#undef TORCH_FN\n#define TORCH_FN(function) &function\n"
+#: For each place, entries that use `{name}` there and reach as many kinds of generated code as they can. `{tensors}`,
+#: `{written}` and `{integers}` are arguments with that name, or with each of several names.
 ENTRIES = {
     "argument": """
-- func: lab::mutates{number}_(Tensor(a!) self, Tensor {name}, SymInt size0) -> Tensor(a!)
+- func: lab::mutates{number}_(Tensor(a!) self, {tensors}, SymInt size0) -> Tensor(a!)
   dispatch: {{CPU: lab::mutates{number}_, Meta: lab::mutates{number}_meta_}}
   autogen: mutates{number}, mutates{number}.out
-- func: lab::writes{number}(Tensor(a!) {name}) -> Tensor
+- func: lab::writes{number}({written}) -> Tensor
   dispatch: {{CPU: lab::writes{number}}}
   autogen: writes{number}_functional
-- func: lab::makes{number}(int {name}=1, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
+- func: lab::makes{number}({integers}, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
     bool? pin_memory=None) -> Tensor
   dispatch: {{CPU: lab::makes{number}}}
-- func: lab::shaped{number}(Tensor {name}) -> Tensor
+- func: lab::shaped{number}({tensors}) -> Tensor
   structured_delegate: shaped{number}.out
-- func: lab::shaped{number}.out(Tensor {name}, *, Tensor(a!) out0) -> Tensor(a!)
+- func: lab::shaped{number}.out({tensors}, *, Tensor(a!) out0) -> Tensor(a!)
   structured: True
   dispatch: {{CPU: lab::shaped{number}}}
 """,
     "operator": """
-- func: lab::{name}(Tensor(a!) self, SymInt size) -> ()
-  dispatch: {{CPU: lab::named{number}}}
+- func: lab::{name}(Tensor self, SymInt size) -> Tensor
+  dispatch: {{CPU: lab::named}}
 """,
     "kernel": """
 - func: lab::calls{number}(Tensor self) -> Tensor
@@ -59,47 +62,49 @@ def template_identifiers():
     return words
 
 
-def _write_entries(place, names):
-    """Returns the name that each line of the file is about."""
-    entries = [ENTRIES[place].format(name=name, number=number) for number, name in enumerate(names)]
-    write(Path("ops.yaml"), "".join(entries))
-    return [name for name, entry in zip(names, entries, strict=True) for _ in range(entry.count("\n"))]
+def _entries(place, names, number):
+    return ENTRIES[place].format(
+        number=number,
+        name=names[0],
+        tensors=", ".join(f"Tensor {name}" for name in names),
+        written=", ".join(f"Tensor(a{position}!) {name}" for position, name in enumerate(names)),
+        integers=", ".join(f"int {name}=1" for name in names),
+    )
+
+
+def entries_for(place, names):
+    """Returns entries with all the names. Arguments share operators, since each operator costs the compiler much."""
+    step = ARGUMENTS_PER_OPERATOR if place == "argument" else 1
+    return "".join(_entries(place, names[start : start + step], start) for start in range(0, len(names), step))
 
 
 def accepted(place, names):
-    """Returns those of the names that `check` accepts together, and leaves their entries in ops.yaml."""
+    """Returns those of the names that `check` accepts together."""
     names = sorted(names)
     while True:
-        name_on_line = _write_entries(place, names)
+        entries = [_entries(place, [name], number) for number, name in enumerate(names)]
+        name_on_line = [name for name, text in zip(names, entries, strict=True) for _ in range(text.count("\n"))]
+        write(Path("ops.yaml"), "".join(entries))
         result = opforge("check", "--ops", "ops.yaml", "--json")
         if result.status == 0:
             return names
         errors = [diagnostic for diagnostic in result.json["diagnostics"] if diagnostic["severity"] == "error"]
-        refused = {name_on_line[error["line"] - 1] for error in errors[:MAX_ERRORS] if error["line"]}
-        assert refused, result.err
+        refused = {name_on_line[error["line"] - 1] for error in errors if error["line"]}
+        assert refused, result.err[:2000]
         names = [name for name in names if name not in refused]
 
 
-def _generated_files():
-    """Returns the sources and the umbrella headers that ops.yaml gives."""
-    shutil.rmtree("out", ignore_errors=True)
-    generate("--ops", "ops.yaml", "--out", "out")
-    return sorted(path.relative_to("out") for suffix in ("cpp", "h") for path in Path("out").glob(f"*/*.{suffix}"))
-
-
-def _check_syntax(paths):
-    write(Path("all.cpp"), INCLUDES + "".join(f"#include <{path}>\n" for path in paths))
-    compile_cpp("g++", "-std=gnu++20", "-fsyntax-only", "-Iout", "all.cpp")
-
-
-def compile_generated():
+def compile_generated(entries):
     """Checks the syntax of the sources of `lab`, after the headers of every namespace.
 
     The sources of another namespace would meet the same names, so one compile stands for them all.
     """
-    files = _generated_files()
-    headers = [
-        path for path in files if path.name in ("Functions.h", "NativeFunctions.h") and path.parent.name != "lab"
-    ]
-    sources = [path for path in files if path.parent.name == "lab" and path.suffix == ".cpp"]
-    _check_syntax([*headers, "lab/Functions.h", *sources])
+    shutil.rmtree("out", ignore_errors=True)
+    generate("--ops", write(Path("ops.yaml"), entries), "--out", "out")
+    text = INCLUDES + CHEAP_REGISTRATIONS
+    text += "".join(f'#include "{header}"\n' for header in sorted(Path("out").glob("*/Functions.h")))
+    # The Register files share one private name.
+    for number, source in enumerate(sorted(Path("out/lab").glob("*.cpp"))):
+        renaming = f"#define OutputDevice Device{number}\n" if "struct OutputDevice {" in source.read_text() else ""
+        text += f'{renaming}#include "{source}"\n#undef OutputDevice\n'
+    compile_cpp("g++", "-std=gnu++20", "-fsyntax-only", "-Iout", write(Path("all.cpp"), text))

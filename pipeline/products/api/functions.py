@@ -80,7 +80,7 @@ def _symint_template(operator: Operator, overload: Overload, context: Context) -
         integer, name = "c10::SymInt", before + after
     else:
         integer, name = "int64_t", overload.name
-    chosen = unused_name("T", [parameter.name for parameter in overload.signature.parameters])
+    chosen = unused_name("T", [name, *(parameter.name for parameter in overload.signature.parameters)])
     condition = f"template <typename {chosen}, typename = std::enable_if_t<std::is_same_v<{chosen}, {integer}>>>"
     return f"{condition}\n{_function(operator, overload, name, context)}"
 
