@@ -5,9 +5,8 @@ from ..profiles.profile import EXPLICIT, Profile
 from ..syntax.nodes import Scalar
 from .differences import first_difference
 from .generated_schemas import functional_schema, out_schema
-from .groups import Variants
 from .located_schema import LocatedSchema
-from .operator import DEFAULT_KERNEL_NAMESPACE, Declared, Kernel, Operator
+from .operator import DEFAULT_KERNEL_NAMESPACE, Declared, Kernel, Operator, Variants
 from .schema import Schema
 from .schema_rules import check_schema
 

@@ -10,8 +10,8 @@ from ..profiles.profile import Profile
 from .autogen import generate_variants
 from .delegates import check_delegates, report_ungrouped
 from .generated_schemas import functional_name, out_name, out_schema
-from .groups import Variants, as_group, sort_variants
-from .operator import Declared, Family, Operator, other_is_here
+from .groups import as_group, sort_variants
+from .operator import Declared, Family, Operator, Variants, other_is_here
 from .views import view_groups
 
 
@@ -131,7 +131,8 @@ def _family_with_groups(
             groups.append(group)
         else:
             loose.extend(variants.values())
-    return Family(name, operators, groups, loose, views=[], indices={})
+    variants_of = {operator: variants for variants in computations for operator in variants.values()}
+    return Family(name, operators, groups, loose, variants_of, views=[], indices={})
 
 
 def _check_loose_mutations(family: Family, profile: Profile, problems: Problems) -> None:

@@ -5,11 +5,7 @@ from typing import NamedTuple
 from ..base.diagnostics import Problems
 from ..profiles.profile import Profile
 from .generated_schemas import functional_name
-from .operator import Group, Operator, other_is_here
-from .schema import Kind
-
-#: The operators of one computation, by their kind.
-Variants = dict[Kind, Operator]
+from .operator import Group, Operator, Variants, other_is_here
 
 
 class VariantSignature(NamedTuple):

@@ -4,6 +4,8 @@ This stage reports the kernels that are missing, doubled or on the wrong key, wh
 What one entry shows on its own, such as two kernels for one key, is reported when that entry is parsed.
 """
 
+import dataclasses
+
 from ..base.diagnostics import Problems
 from ..profiles.profile import NON_FUNCTIONAL, Profile
 from .grouping import Grouped
@@ -17,7 +19,7 @@ def index_kernels(grouped: Grouped, profile: Profile, problems: Problems) -> Fam
     before = problems.errors
     unindexed = grouped.family
     indices = _indices(grouped.declared, profile)
-    family = Family(unindexed.name, unindexed.operators, unindexed.groups, unindexed.loose, unindexed.views, indices)
+    family = dataclasses.replace(unindexed, indices=indices)
     check_ufuncs(family, problems)
     for group in family.views:
         if group.copy and has_generated_copy(group):

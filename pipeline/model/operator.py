@@ -9,7 +9,7 @@ from ..syntax.nodes import Scalar
 from .conventions import Conventions, conventions_of
 from .located_schema import LocatedSchema
 from .names import OperatorName
-from .schema import Argument, Schema
+from .schema import Argument, Kind, Schema
 
 #: The C++ namespace of a kernel whose name gives none.
 DEFAULT_KERNEL_NAMESPACE = "at::native"
@@ -117,6 +117,10 @@ def other_is_here(operator: Operator) -> tuple[Place, str]:
     return operator.place, "the other is here"
 
 
+#: The operators of one computation, by their kind.
+Variants = dict[Kind, Operator]
+
+
 class Kernel(NamedTuple):
     """The C++ function, or the struct of a structured operator, that implements an operator for one dispatch key."""
 
@@ -193,6 +197,8 @@ class Family:
     groups: list[Group]
     #: The operators that are in no group.
     loose: list[Operator]
+    #: Each operator's variants, itself included. Those of a custom operator need not make a whole `Group`.
+    variants: dict[Operator, Variants]
     views: list[ViewGroup]
     #: The index of each dispatch key that has a kernel here.
     indices: dict[str, BackendIndex]
@@ -209,3 +215,7 @@ class Family:
         if key not in self.indices:
             return None
         return self.indices[key].kernels.get(operator.label)
+
+    def has_meta_kernel(self, operator: Operator) -> bool:
+        """Whether the YAML gives the operator a kernel for meta tensors."""
+        return bool(operator.structured or operator.delegate or self.kernel(operator, "Meta"))

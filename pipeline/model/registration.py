@@ -74,7 +74,14 @@ class IndexedFamily(Family):
     @staticmethod
     def of(family: Family, registrations: list[Registration]) -> IndexedFamily:
         return IndexedFamily(
-            family.name, family.operators, family.groups, family.loose, family.views, family.indices, registrations
+            family.name,
+            family.operators,
+            family.groups,
+            family.loose,
+            family.variants,
+            family.views,
+            family.indices,
+            registrations,
         )
 
     def registrations_by_key(self) -> dict[str, list[Registration]]:

@@ -7,10 +7,10 @@ from .schema import Schema
 
 #: Every variable that generated code declares beside the user's arguments starts with this.
 OWN_PREFIX = "opforge_"
+#: The functions that `autogen` kernels call. They share a namespace with the user's kernels, which would overload them.
+_HELPERS_BESIDE_KERNELS = frozenset(["any_meta", "clone_arg", "copy_arg", "resize_out_helper"])
 #: The functions that the generated kernels of a mutation call. PyTorch's frames give them these names.
-_HELPERS = frozenset(
-    ["any_meta", "batch_rule", "clone_arg", "copy_arg", "disable_meta_reference", "resize_out_helper", "to_meta"]
-)
+_HELPERS = _HELPERS_BESIDE_KERNELS | {"batch_rule", "disable_meta_reference", "to_meta"}
 #: The namespaces that generated code opens beside an operator's function.
 _NAMESPACES_BESIDE_FUNCTIONS = frozenset(["_ops", "native", "symint"])
 #: The namespaces that generated code names where an operator's struct would hide them.
@@ -43,6 +43,8 @@ def against_function(name: str) -> str | None:
 def against_operator(base: str, flat: str) -> str | None:
     """`base` names the operator's function, and `flat` its struct."""
     if base in _NAMESPACES_BESIDE_FUNCTIONS or flat in _NAMESPACES_NEAR_STRUCTS:
+        return _GENERATED
+    if base.removesuffix("_") in _HELPERS_BESIDE_KERNELS:
         return _GENERATED
     return against_function(base) or against_any_use(flat)
 

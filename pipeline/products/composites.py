@@ -11,7 +11,6 @@ from ..profiles.profile import EXPLICIT, NON_FUNCTIONAL
 from .context import Context, fact_about
 from .product import Product
 from .results import results_of, returning
-from .variants import has_meta_kernel, variants_of
 
 _FORM = "CompositeViewCopyKernels.cpp"
 _VIEW_COPIES = "CompositeViewCopyKernel_Definitions"
@@ -79,7 +78,7 @@ def _head(operator: Operator, key: str, family: Family, context: Context) -> str
 
 def _functional_kernel(functional: Operator, family: Family, context: Context) -> str:
     """Returns a kernel that runs the in-place or mutable variant on clones."""
-    variants = variants_of(functional, family, context.profile)
+    variants = family.variants[functional]
     mutation = variants.get("inplace") or variants["mutable"]
     api, schema = context.api(functional), mutation.schema
     clones = {argument.name: f"opforge_clone_{argument.name}" for argument in schema.written}
@@ -87,7 +86,7 @@ def _functional_kernel(functional: Operator, family: Family, context: Context) -
 
     # A mutation that makes no result has nothing to do on meta tensors, so the user need not write a kernel for them.
     tensors_to_check = ""
-    if context.layout.can_skip_meta_mutations and not makes_results and not has_meta_kernel(mutation, family):
+    if context.layout.can_skip_meta_mutations and not makes_results and not family.has_meta_kernel(mutation):
         tensors_to_check = ", ".join([argument.name for argument in schema.inputs if argument.is_tensor])
 
     return context.render(

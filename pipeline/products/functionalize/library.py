@@ -13,7 +13,6 @@ from ..context import Context, fact_about
 from ..library_blocks import impl_line
 from ..product import Product
 from ..schemas import library_tags
-from ..variants import has_meta_kernel, variants_of
 from .mutations import mutation_kernel
 from .names import KEY, kernel_name
 
@@ -40,8 +39,8 @@ def _emit(family: Family, context: Context) -> Iterator[Fragment]:
     for root in family.by_root:
         yield Fragment(source, "ops_headers", context.include(root, "_ops"))
     for operator in mutations:
-        functional = _functional_variant(operator, family, context)
-        runs_on_meta = has_meta_kernel(operator, family)
+        functional = _functional_variant(operator, family)
+        runs_on_meta = family.has_meta_kernel(operator)
         definition = mutation_kernel(operator, functional, context, runs_on_meta=runs_on_meta, checks_absent=True)
         yield Fragment(source, "kernels", definition, fact_about(operator, Role.GENERATED_KERNEL))
         pointer = f"&{kernel_name(operator)}"
@@ -60,16 +59,16 @@ def _needs_kernel(operator: Operator, family: Family) -> bool:
     return not returns_view and "inplace_view" not in operator.tags
 
 
-def _functional_variant(operator: Operator, family: Family, context: Context) -> Operator | None:
+def _functional_variant(operator: Operator, family: Family) -> Operator | None:
     """Returns the variant that neither mutates nor aliases its arguments, if there is one."""
-    functional = variants_of(operator, family, context.profile).get("functional")
+    functional = family.variants[operator].get("functional")
     if functional is None or functional.schema.written or functional.is_view:
         return None
     return functional
 
 
 def _can_be_traced(functional: Operator, family: Family) -> bool:
-    return functional.generated or has_meta_kernel(functional, family)
+    return functional.generated or family.has_meta_kernel(functional)
 
 
 def _torch_compile_handles(operator: Operator) -> bool:

@@ -136,7 +136,7 @@ def _output_device(registration: Registration, context: Context) -> str:
     """Returns the struct that allocates the outputs and guards their device, like the one in device.cpp.j2."""
     support = context.layout.support_namespace
     if support is None:
-        return "OutputDevice"
+        return "struct OutputDevice"  # Without the keyword, an argument of that name would hide the struct.
     guard = "c10::OptionalDeviceGuard" if registration.guards_device else "opforge::NoGuard"
     return f"{support}::OutputDevice<{guard}>"
 

@@ -48,6 +48,16 @@
   message: "'native' is reserved in the generated C++"
   fix: rename it
 
+- name: operator-named-as-a-helper
+  kind: ops
+  input: |
+    - func: lab::clone_arg_(Tensor(a!) self) -> Tensor(a!)
+      autogen: clone_arg
+  expect: refuse
+  at: '1:9'
+  message: "'clone_arg_' is reserved in the generated C++"
+  fix: rename it
+
 - name: structured-namesake
   kind: ops
   input: |
