@@ -115,7 +115,7 @@ def test_verify_finds_a_wrong_record_and_the_next_run_mends_the_output():
 
 
 def library(name):
-    return write(Path(f"{name}.yaml"), "".join(OPS.replace("zap", f"{name}{n}") for n in range(150)))
+    return write(Path(f"{name}.yaml"), "".join(OPS.replace("zap", f"zap_{name}{n}") for n in range(150)))
 
 
 def test_prune_drops_the_least_recently_used():

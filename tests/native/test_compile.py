@@ -119,7 +119,8 @@ def test_an_undefined_kernel_is_an_error_at_its_line_with_its_signature(checkout
 
 
 def test_a_compiler_error_comes_whole_with_its_entry(checkout):
-    checkout.name_kernel("M_PI")
+    """torch declares a function of this name with the same parameters, and another result."""
+    checkout.name_kernel("resize_output")
     result = checkout.run("--keys", "CPU")
     line = OPERATORS[: OPERATORS.index("- func: flip(")].count("\n") + 1
     assert result.status == 1 and re.search(rf"{checkout.root}/out/ATen/RegisterCPU_\d+.cpp:\d+:\d+: ", result.err)
