@@ -1,13 +1,15 @@
 """Small sources that hold only what the wheel lacks, put together from the same fragments and frames as the outputs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ..base.diagnostics import Problems
-from ..base.forms import Fragment, OwnFrame, Role
+from ..base.forms import Fragment, Output, OwnFrame, Role
 from ..link.frames import Frame, FrameText
 from ..link.plan import PlannedOutput
+from ..products import mutation_tracking
 from ..system.files import write_if_changed
+from ..targets.unit import Unit
 from .generated import GeneratedCode, Section
 from .job import build_folder_of
 from .wheel import WheelDifference
@@ -26,6 +28,12 @@ TORCH_LIBRARY_FRAGMENT(aten, m) {
   ${aten_schema_registrations}
 }
 ${schema_registrations}
+""")
+_MUTATION_HEADER = "MutationSupport.h"
+_TRACKING_FRAME = OwnFrame(f"""
+#include "{_MUTATION_HEADER}"
+
+${{schema_registrations}}
 """)
 
 
@@ -47,7 +55,30 @@ def write_new_operators(code: GeneratedCode, difference: WheelDifference, *, wit
     schemas = code.section_of_families(schema_sources, families)._replace(frame=frame)
     new_labels = {label for labels in families.values() for label in labels}
     sections.append(_registering_only(new_labels, schemas))
+
+    tracking = _tracking_section(code, families, schema_sources[0])
+    if tracking.fragments():
+        (aten,) = code.targets
+        write_if_changed(_folder(code) / _MUTATION_HEADER, mutation_tracking.support_text(aten.context).encode())
+        sections.append(tracking)
     return _write("NewOperators.cpp", sections, code)
+
+
+def _tracking_section(
+    code: GeneratedCode, new_labels: Mapping[str, Collection[str]], schemas: PlannedOutput
+) -> Section:
+    """Returns the kernels that tell autograd of the new operators' mutations. The wheel has those of its own."""
+    output = Output(schemas.path, schemas.form.name)
+    fragments_by_unit: dict[Unit, list[Fragment]] = {}
+    for unit in code.section_of_families([schemas], new_labels).fragments_by_unit:
+        family = code.family(unit)
+        assert family is not None
+        fragments = fragments_by_unit[unit] = []
+        for operator in family.operators:
+            if operator.label in new_labels[unit.name]:
+                fragments += mutation_tracking.tracking_kernel(operator, family, output, "schema_registrations")
+    frame = Frame(schemas.form._replace(frame=_TRACKING_FRAME), FrameText, Problems())
+    return Section(frame, None, fragments_by_unit)
 
 
 def write_changed_registrations(code: GeneratedCode, difference: WheelDifference) -> dict[str, Path]:
@@ -81,8 +112,12 @@ def _registering_only(labels: Collection[str], section: Section) -> Section:
     return section._replace(fragments_by_unit=kept)
 
 
+def _folder(code: GeneratedCode) -> Path:
+    return build_folder_of(code.out) / "overlay"
+
+
 def _write(name: str, sections: list[Section], code: GeneratedCode) -> Path:
-    path = build_folder_of(code.out) / "overlay" / name
+    path = _folder(code) / name
     write_if_changed(path, b"".join(section.content() for section in sections))
     code.extracts[path] = sections
     return path

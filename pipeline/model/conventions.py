@@ -28,6 +28,10 @@ class Conventions(NamedTuple):
     views_have_copies: bool
     #: An operator may be a ufunc. The loops of a ufunc are compiled with PyTorch.
     allows_ufuncs: bool
+    #: Our code tells autograd of mutations. For ATen's operators, the kernels of PyTorch's autograd generator do.
+    tracks_mutations: bool
+    #: A returned argument is the first one if that is mutable, and otherwise among the last, as torch's boxing assumes.
+    returns_follow_from_types: bool
 
 
 ATEN = Conventions(
@@ -42,6 +46,8 @@ ATEN = Conventions(
     generates_into_at_native=True,
     views_have_copies=True,
     allows_ufuncs=True,
+    tracks_mutations=False,
+    returns_follow_from_types=True,
 )
 CUSTOM = Conventions(
     special_treatment=False,
@@ -55,6 +61,8 @@ CUSTOM = Conventions(
     generates_into_at_native=False,
     views_have_copies=False,
     allows_ufuncs=False,
+    tracks_mutations=True,
+    returns_follow_from_types=False,
 )
 
 

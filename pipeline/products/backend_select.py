@@ -1,8 +1,9 @@
-"""RegisterBackendSelect.cpp: a factory has no tensor to dispatch on, so its tensor options choose the backend."""
+"""RegisterBackendSelect.cpp: a factory has no tensor to dispatch on, so its device argument chooses the backend."""
 
 from collections.abc import Iterator
 
 from ..base.forms import Form, Fragment, Joining, Role, Slot
+from ..model.dispatch_arguments import is_selected_by_device, key_arguments
 from ..model.operator import Family, Operator
 from .context import Context, fact_about
 from .library_blocks import impl_block, impl_line, needs_block
@@ -22,13 +23,15 @@ def _forms(context: Context) -> Iterator[Form]:
 
 def _emit(family: Family, context: Context) -> Iterator[Fragment]:
     for operator in family.operators:
-        if _needs_kernel(operator, context):
+        if _needs_kernel(operator, family, context):
             yield from _kernel(operator, context)
 
 
-def _needs_kernel(operator: Operator, context: Context) -> bool:
-    if not operator.schema.options or not context.selects(operator):
+def _needs_kernel(operator: Operator, family: Family, context: Context) -> bool:
+    if not context.selects(operator):
         return False
+    if not operator.schema.options:
+        return context.layout.selects_by_any_device and is_selected_by_device(operator, family)
     if not context.profile.operators.tensor_factories.includes(operator.label):
         return True
     # Such a name promises that a tensor gives the device. A custom operator may have the name and lack the tensor.
@@ -42,6 +45,7 @@ def _kernel(operator: Operator, context: Context) -> Iterator[Fragment]:
     definition = context.render(
         "register/backend_select.cpp.j2",
         head=signature.head(name),
+        key_arguments={role: argument.name for role, argument in key_arguments(operator.schema).items()},
         tensors=", ".join(argument.name for argument in operator.schema.inputs if argument.is_tensor),
         struct=context.struct(operator),
         arguments=signature.names,

@@ -9,6 +9,7 @@ from ..model.schema import Schema
 from ..model.views import has_generated_copy
 from ..profiles.profile import EXPLICIT, NON_FUNCTIONAL
 from .context import Context, fact_about
+from .overlap import overlap_check
 from .product import Product
 from .results import results_of, returning
 
@@ -117,8 +118,11 @@ def _out_kernel(group: Group, family: Family, context: Context) -> str:
     if functional.conventions.out_variant_updates_inputs:
         destinations += [argument.name for argument in schema.positional if argument.writes]
     options = options_like(outs[0]) if functional.schema.options else None
+    # The mutable variant gives mutated inputs that overlap a meaning, which this kernel cannot keep.
+    mutates_inputs = len(destinations) > len(outs)
     return context.render(
         "composites/out.cpp.j2",
+        overlap_check=overlap_check(group.out, "opforge_aliasing", "overlap", context) if mutates_inputs else "",
         head=_head(group.out, EXPLICIT, family, context),
         call=context.call(functional, api.dispatcher, options),
         copies=list(zip(destinations, results_of(len(functional.schema.returns)), strict=False)),

@@ -1,9 +1,14 @@
 """The value by which the files of ATen, a library and a backend differ. Products read it, and never ask which it is."""
 
+from __future__ import annotations
+
 from enum import Enum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .options import EmitOptions
+
+if TYPE_CHECKING:
+    from ..model.backend import Backend
 
 
 class Sharding(Enum):
@@ -46,6 +51,8 @@ class Layout(NamedTuple):
     generated_kernels_source: str = "GeneratedKernels.cpp"
     #: The frame of that source defines `any_meta`, so a generated kernel can skip a mutation of meta tensors.
     can_skip_meta_mutations: bool = True
+    #: The frames define `refuse_overlap`, so a generated kernel can refuse mutated arguments that alias each other.
+    refuses_overlap: bool = True
     #: Schemas lose the tags `inplace` and `out` where torch would misread them, as it does outside its own build.
     drops_misleading_tags: bool = True
     #: A kernel's declaration with default arguments stands in a guard, because several operators may share the kernel
@@ -56,6 +63,10 @@ class Layout(NamedTuple):
     #: The C++ namespace of the code that the wrappers of all keys share. Without one, each Register file defines how
     #: its own key allocates outputs.
     support_namespace: str | None = None
+    #: The path of the header that tells autograd of mutations. ATen has none, since torchgen leaves that to others.
+    mutation_header: str | None = None
+    #: An operator without tensors is dispatched on its device argument, even if that is not among tensor options.
+    selects_by_any_device: bool = True
 
 
 def aten_layout(options: EmitOptions) -> Layout:
@@ -74,8 +85,10 @@ def aten_layout(options: EmitOptions) -> Layout:
         needs_device_flags=True,
         generated_kernels_source="CompositeViewCopyKernels.cpp",
         can_skip_meta_mutations=False,
+        refuses_overlap=False,
         drops_misleading_tags=False,
         guards_default_arguments=False,
+        selects_by_any_device=False,
     )
 
 
@@ -91,10 +104,11 @@ def library_layout(namespace: str, options: EmitOptions) -> Layout:
         keeps_empty_files=False,
         has_tensor_methods=False,
         has_entry_points=False,
+        mutation_header=f"{namespace}/MutationSupport.h",
     )
 
 
-def backend_layout(support_namespace: str | None, shards: int, options: EmitOptions) -> Layout:
+def backend_layout(backend: Backend | None, shards: int, options: EmitOptions) -> Layout:
     return Layout(
         namespace="aten",
         cpp_namespace="at",
@@ -108,5 +122,6 @@ def backend_layout(support_namespace: str | None, shards: int, options: EmitOpti
         has_entry_points=False,
         # A custom operator may be called as one of ATen's is, and their wrappers share a file.
         qualifies_wrappers=True,
-        support_namespace=support_namespace,
+        support_namespace=backend.support if backend else None,
+        mutation_header=f"{backend.name}MutationSupport.h" if backend else None,
     )

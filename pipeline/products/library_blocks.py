@@ -33,5 +33,6 @@ def impl_line(operator: Operator, function: str, output: Output, slot: str) -> F
 def impl_block(operator: Operator, function: str, key: str, output: Output, slot: str) -> Iterator[Fragment]:
     """Yields the operator's `m.impl` line in a block of its own, and an empty line after that."""
     macro = f"TORCH_LIBRARY_IMPL({operator.namespace}, {key}, m)"
-    yield from in_block(macro, [impl_line(operator, function, output, slot)])
+    line = impl_line(operator, function, output, slot)
+    yield from in_block(macro, [line._replace(fact=fact_about(operator, Role.REGISTRATION)._replace(key=key))])
     yield Fragment(output, slot, "\n")

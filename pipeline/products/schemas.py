@@ -1,4 +1,4 @@
-"""RegisterSchema.cpp: the `m.def` of every operator."""
+"""RegisterSchema.cpp: the `m.def` of every operator, and the kernel that tracks a custom operator's mutations."""
 
 from collections.abc import Iterator
 
@@ -7,13 +7,14 @@ from ..cpp.types import string_literal
 from ..model.operator import Family, Operator
 from .context import Context, fact_about
 from .library_blocks import in_block, needs_block
+from .mutation_tracking import support_forms, tracking_beside_schema
 from .product import Product
 
 _SOURCE = "RegisterSchema.cpp"
 
 
 def library_tags(operator: Operator) -> frozenset[str]:
-    """Returns the tags that a library registers.
+    """Returns the tags that a custom operator is registered with.
 
     Outside ATen, torch takes `inplace` and `out` to mean that an operator returns all that it mutates, and `inplace` to
     mean that it mutates its first argument. An operator of which that is untrue goes without them.
@@ -32,15 +33,20 @@ def _forms(context: Context) -> Iterator[Form]:
         "schemas": Slot(),
         "schema_registrations": Slot(),
     }
+    if context.layout.mutation_header:
+        slots["includes"] = Slot(joining=Joining.SORTED_LINES)
     yield context.single_file_form(_SOURCE, slots)
+    yield from support_forms(context)
 
 
 def _emit(family: Family, context: Context) -> Iterator[Fragment]:
     if context.options.skip_registration:
         return
+    source = context.single_file(_SOURCE)
     for operator in family.operators:
         if context.options.force_schemas or context.selects(operator):
             yield from _definition(operator, context)
+            yield from tracking_beside_schema(operator, family, source, "schema_registrations", context)
 
 
 def _definition(operator: Operator, context: Context) -> Iterator[Fragment]:

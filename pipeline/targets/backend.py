@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..base import digest
 from ..base.diagnostics import Failure, Place, Problems
 from ..model.backend import Backend, Item, Listed
+from ..model.dispatch_arguments import warn_of_unreachable_kernels
 from ..model.operator import BackendIndex, Family
 from ..model.registration import IndexedFamily, Registration, Route
 from ..products.backend.class_header import CLASS_HEADER
@@ -91,7 +92,7 @@ class BackendTarget(Target[ParsedItems, GroupedItems]):
         #: The number of Register files for each of its two keys.
         self.shards = _shard_count(len(self.listed_families), options)
         self._lists = file.lists
-        layout = backend_layout(file.backend.support if file.backend else None, self.shards, options)
+        layout = backend_layout(file.backend, self.shards, options)
         context = Context(profile, options, layout, setup.templates, file.backend)
         salt_ingredients = [
             # The key is among the settings. The name changes with errors, which must not cost the sound records.
@@ -159,6 +160,7 @@ class BackendTarget(Target[ParsedItems, GroupedItems]):
             loose=aten.loose + custom,
             indices=_indices(aten, registrations),
         )
+        warn_of_unreachable_kernels(custom, family, problems)
         return IndexedFamily.of(family, registrations)
 
     def user_functions(self, family: IndexedFamily) -> list[UserFunction]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ..base.diagnostics import Problems
 from ..model import reserved_names
+from ..model.dispatch_arguments import warn_of_unreachable_kernels
 from ..model.operator import Operator
 from ..model.registration import IndexedFamily
 from ..products.context import Context
@@ -59,6 +60,7 @@ class LibraryTarget(DispatchTableTarget):
         family = super().index(grouped, problems)
         if family is not None:
             check_namesakes(family, problems)
+            warn_of_unreachable_kernels(family.operators, family, problems)
         return family if problems.errors == errors_before else None
 
     def _refuse_namespace(self, operator: Operator, problems: Problems) -> None:

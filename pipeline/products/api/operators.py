@@ -8,6 +8,7 @@ from ...cpp.types import string_literal
 from ...model.operator import Family, Operator
 from ..context import Context, fact_about, shard_of
 from ..product import Product
+from ..results import returning
 from . import static_dispatch
 from .spelling import with_key_set
 
@@ -28,6 +29,8 @@ class _Definition(NamedTuple):
     redispatch_parameters: str
     #: The body of `call` under static dispatch, or "" if `call` enters the dispatcher.
     static_body: str
+    #: What both functions return in place of the dispatcher's result, or "" if they return that.
+    result: str
 
 
 def _shard_paths(context: Context) -> tuple[str, ...]:
@@ -114,7 +117,17 @@ def _definition(operator: Operator, family: Family, context: Context) -> _Defini
         arguments=signature.names,
         redispatch_parameters=with_key_set(signature.defined),
         static_body=static_dispatch.call_body(operator, family, context),
+        result=_returned_arguments(operator, context),
     )
+
+
+def _returned_arguments(operator: Operator, context: Context) -> str:
+    """After a boxed kernel, torch guesses from the C++ types which arguments to return. That suits only ATen's."""
+    schema = operator.schema
+    if operator.conventions.returns_follow_from_types:
+        return ""
+    arguments = [schema.source_of(result) for result in schema.returns if result.writes]
+    return returning([argument.name for argument in arguments if argument], context.api(operator).returns)
 
 
 OPERATOR_STRUCTS = Product("operator structs", _forms, _emit)

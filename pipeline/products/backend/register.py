@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ...base.forms import Emitted, Form, Fragment, Joining, Output, Slot
 from ...model.registration import IndexedFamily, Registration, Route
 from ..context import Context, shard_of
+from ..mutation_tracking import tracking_includes
 from ..native_aot import AOT_HOOKS
 from ..product import Product
 from ..register.routes import wrapper_of
@@ -68,7 +69,9 @@ def _emit(family: IndexedFamily, context: Context) -> Iterator[Emitted]:
 
 
 def _emit_key(registrations: list[Registration], source: Output, context: Context) -> Iterator[Fragment]:
-    yield Fragment(source, "includes", meta_includes(registrations, context))
+    yield Fragment(
+        source, "includes", meta_includes(registrations, context) + tracking_includes(registrations, context)
+    )
     declarations = prototypes(registrations, context) + structs(registrations, context)
     yield Fragment(source, "declarations", "".join(declarations))
     for registration in registrations:

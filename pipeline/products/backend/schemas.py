@@ -1,21 +1,26 @@
-"""RegisterSchema_<backend>.cpp: the `m.def` of each custom operator in a backend's file."""
+"""RegisterSchema_<backend>.cpp: the schemas of a backend's custom operators, and the kernels that follow from them."""
 
 from collections.abc import Iterator
 
-from ...base.forms import Claim, Emitted, Form, Fragment, Output, Role, Slot
+from ...base.forms import Claim, Emitted, Form, Fragment, Joining, Output, Role, Slot
 from ...cpp.types import string_literal
+from ...model.dispatch_arguments import BACKEND_SELECT, is_selected_by_device, key_arguments
 from ...model.operator import Operator
 from ...model.registration import IndexedFamily
 from ..context import Context, fact_about
-from ..library_blocks import in_block
+from ..library_blocks import impl_block, in_block
+from ..mutation_tracking import support_forms, tracking_beside_schema
 from ..product import Product
+from ..schemas import library_tags
 from .forms import backend_form
 
 _FORM = "Schema"
 
 
 def _forms(context: Context) -> Iterator[Form]:
-    yield backend_form(_FORM, "schemas.cpp", {"schemas": Slot()}, context)
+    slots = {"includes": Slot(joining=Joining.SORTED_LINES), "schemas": Slot()}
+    yield backend_form(_FORM, "schemas.cpp", slots, context)
+    yield from support_forms(context)
 
 
 def _emit(family: IndexedFamily, context: Context) -> Iterator[Emitted]:
@@ -26,15 +31,31 @@ def _emit(family: IndexedFamily, context: Context) -> Iterator[Emitted]:
         line = Fragment(source, "schemas", f"m.def({_arguments(operator)});\n", fact_about(operator, Role.SCHEMA))
         yield from in_block(f"TORCH_LIBRARY_FRAGMENT({operator.namespace}, m)", [line])
         yield Fragment(source, "schemas", "\n")
+        yield from tracking_beside_schema(operator, family, source, "schemas", context)
+        if is_selected_by_device(operator, family):
+            yield from _backend_select(operator, source, context)
         yield Claim(f"{operator.namespace}::_ops::{operator.name.flat}", operator.label)
+
+
+def _backend_select(operator: Operator, source: Output, context: Context) -> Iterator[Fragment]:
+    """Yields a boxed kernel, because a backend's operators have no typed entry to the dispatcher."""
+    name = f"opforge_select_{operator.namespace}_{operator.name.flat}"
+    schema = operator.schema
+    definition = context.render(
+        "register/boxed_backend_select.cpp.j2",
+        name=name,
+        count=len(schema.arguments),
+        positions={role: schema.arguments.index(argument) for role, argument in key_arguments(schema).items()},
+    )
+    yield Fragment(source, "schemas", definition, fact_about(operator, Role.GENERATED_KERNEL))
+    function = f"torch::CppFunction::makeFromBoxedFunction<&{name}>()"
+    yield from impl_block(operator, function, BACKEND_SELECT, source, "schemas")
 
 
 def _arguments(operator: Operator) -> str:
     schema = string_literal(operator.schema.text)
-    if not operator.tags:
-        return schema
-    tags = ", ".join(f"at::Tag::{tag}" for tag in sorted(operator.tags))
-    return f"{schema}, {{{tags}}}"
+    tags = ", ".join(f"at::Tag::{tag}" for tag in sorted(library_tags(operator)))
+    return f"{schema}, {{{tags}}}" if tags else schema
 
 
 CUSTOM_SCHEMAS = Product("custom schemas", _forms, _emit)

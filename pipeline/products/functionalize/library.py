@@ -44,7 +44,7 @@ def _emit(family: Family, context: Context) -> Iterator[Fragment]:
         definition = mutation_kernel(operator, functional, context, runs_on_meta=runs_on_meta, checks_absent=True)
         yield Fragment(source, "kernels", definition, fact_about(operator, Role.GENERATED_KERNEL))
         pointer = f"&{kernel_name(operator)}"
-        if functional and (_can_be_traced(functional, family) or not _torch_compile_handles(operator)):
+        if functional and _serves_torch_compile(operator, functional, family):
             yield impl_line(operator, pointer, source, "registrations")
         else:
             line = impl_line(operator, f"under_transforms<{pointer}>()", source, "transform_registrations")
@@ -53,7 +53,7 @@ def _emit(family: Family, context: Context) -> Iterator[Fragment]:
 
 def _needs_kernel(operator: Operator, family: Family) -> bool:
     schema = operator.schema
-    if not schema.written or operator.implicit or operator.manual_registration or family.kernel(operator, KEY):
+    if not schema.written or operator.manual_registration or family.kernel(operator, KEY):
         return False
     returns_view = any(result.alias and not result.writes for result in schema.returns)
     return not returns_view and "inplace_view" not in operator.tags
@@ -67,8 +67,12 @@ def _functional_variant(operator: Operator, family: Family) -> Operator | None:
     return functional
 
 
-def _can_be_traced(functional: Operator, family: Family) -> bool:
-    return functional.generated or family.has_meta_kernel(functional)
+def _serves_torch_compile(operator: Operator, functional: Operator, family: Family) -> bool:
+    """Whether torch.compile is to trace the functional variant. It decomposes a composite operator by itself."""
+    if operator.implicit:
+        return False
+    can_be_traced = functional.generated or family.has_meta_kernel(functional)
+    return can_be_traced or not _torch_compile_handles(operator)
 
 
 def _torch_compile_handles(operator: Operator) -> bool:

@@ -6,6 +6,7 @@ from ...cpp.convert import options_like
 from ...model.operator import Operator
 from ...model.schema import Argument, Schema
 from ..context import Context
+from ..overlap import overlap_check
 from ..results import results_of, returning
 from .names import kernel_name, on_meta, unwrapped
 
@@ -66,6 +67,7 @@ def mutation_kernel(
         plain_call=context.call(operator, api.dispatcher, inner),
         makes_results=None in aliased,
         plain_result=returning(_results(aliased, _fresh_results(aliased)), api.returns),
+        overlap_check=overlap_check(operator, "rewrite", "wrappers_overlap", context),
         functional_call=functional_call,
         strides_of=strides_of,
         commits=new_values.commits,

@@ -8,6 +8,7 @@ from ...model.registration import META_ROUTES, IndexedFamily, Registration, Rout
 from ...profiles.profile import NON_FUNCTIONAL, DispatchKey
 from ..api.kernels import declaration_block, declarations
 from ..context import BANNER, Context, shard_of
+from ..mutation_tracking import tracking_includes
 from ..native_aot import AOT_HOOKS
 from ..product import Product
 from .entry_points import entry_point_forms, entry_points, has_entry_points, header_suffix
@@ -151,7 +152,7 @@ def _emit_key(
 
 def _operator_includes(key: DispatchKey, registrations: list[Registration], context: Context) -> str:
     """Returns the lines that include the per-operator headers which the wrappers need."""
-    lines = set()
+    lines = {tracking_includes(registrations, context)}
     for registration in registrations:
         root = registration.operator.name.root
         if not context.options.fine_shards:

@@ -7,6 +7,7 @@ from ...model.registration import META_ROUTES, Registration, Route
 from .. import native_aot
 from ..api.kernels import meta_name
 from ..context import Context
+from ..mutation_tracking import tracking_statement
 from .wrapper import Wrapper, override_values, wrapper_name
 
 _META_IN_PLACE_BODY = """\
@@ -76,6 +77,7 @@ def _call_kernel(registration: Registration, context: Context) -> Wrapper:
         guards_options=guards_options,
         guarded_tensor=guarded_tensor,
         initialises_cuda=registration.initialises_cuda,
+        mutation_tracking=tracking_statement(registration, context),
         aot_shortcut=native_aot.shortcut(operator, registration.key, context),
         **override_values(registration, context),
     )

@@ -1,0 +1,84 @@
+"""Tells autograd of a custom operator's mutations, as PyTorch's own build does for ATen's operators.
+
+Each mutating operator gets one boxed kernel for ADInplaceOrView, which stands beside its schema so that no build can
+have one without the other. The Autograd keys stay free for derivatives. A kernel on one of those keys takes the call
+before ADInplaceOrView does, so its wrapper does the same work. An operator that mutates nothing gets neither.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from ..base.forms import Form, Fragment, Output, OwnFrame, Slot
+from ..base.locations import Step
+from ..cpp.types import string_literal
+from ..model.operator import Family, Operator
+from ..model.registration import Registration
+from ..profiles.profile import IMPLICIT, IMPLICIT_NESTED
+from .context import BANNER, Context
+from .library_blocks import impl_block
+
+KEY = "ADInplaceOrView"
+_KERNEL = "torch::CppFunction::makeFromBoxedFunction<&opforge::mutation::track>()"
+_HEADER_FORM = "mutation support"
+
+
+def support_text(context: Context) -> str:
+    return context.render("mutation/support.h.j2", banner=BANNER)
+
+
+def support_forms(context: Context) -> Iterator[Form]:
+    """Yields the form of the header with the machinery, which exists only if some operator needs it."""
+    if context.layout.mutation_header:
+        yield Form(_HEADER_FORM, OwnFrame("${text}\n"), {"text": Slot(support_text(context))}, Step.HEADERS)
+
+
+def tracking_kernel(operator: Operator, family: Family, source: Output, slot: str) -> Iterator[Fragment]:
+    """Yields the block that registers the operator's ADInplaceOrView kernel, if it needs one."""
+    if operator.schema.written and not family.kernel(operator, KEY):
+        yield from impl_block(operator, _KERNEL, KEY, source, slot)
+
+
+def tracking_beside_schema(
+    operator: Operator, family: Family, source: Output, slot: str, context: Context
+) -> Iterator[Fragment]:
+    """Yields the `tracking_kernel`, the header, and the header's line for the slot `includes` of `source`."""
+    header = context.layout.mutation_header
+    if header and operator.schema.written:
+        yield Fragment(Output(header, _HEADER_FORM), "text", "")
+        yield Fragment(source, "includes", _include(context))
+        yield from tracking_kernel(operator, family, source, slot)
+
+
+def tracking_statement(registration: Registration, context: Context) -> str:
+    """Returns the statement by which a wrapper tracks its own call, or "" if it need not."""
+    if not _wrapper_tracks(registration, context):
+        return ""
+    operator = registration.operator
+    schema = operator.schema
+    tensors = [argument for argument in schema.arguments if argument.is_tensor]
+    return context.render(
+        "mutation/call.cpp.j2",
+        name=string_literal(f"{operator.namespace}::{operator.name.base}"),
+        has_outs=bool(schema.outs),
+        written=[argument.name for argument in tensors if argument.writes],
+        read=[argument.name for argument in tensors if not argument.writes],
+    )
+
+
+def tracking_includes(registrations: Iterable[Registration], context: Context) -> str:
+    """Returns the `#include` line that the wrappers' `tracking_statement` needs, or "" if none has one."""
+    if any(_wrapper_tracks(registration, context) for registration in registrations):
+        return _include(context)
+    return ""
+
+
+def _wrapper_tracks(registration: Registration, context: Context) -> bool:
+    operator, key = registration.operator, registration.key.name
+    if not context.layout.mutation_header or not operator.conventions.tracks_mutations or not operator.schema.written:
+        return False
+    return key.startswith("Autograd") or key in (IMPLICIT, IMPLICIT_NESTED)
+
+
+def _include(context: Context) -> str:
+    header = context.layout.mutation_header
+    # A library's headers are named from the output folder. A backend's stand beside its sources, and need no `-I`.
+    return f"#include <{header}>\n" if context.layout.path_prefix else f'#include "{header}"\n'
