@@ -108,12 +108,8 @@ class WrapperFacts(NamedTuple):
     parameter_types: tuple[str, ...]
     #: One type for each result of the schema.
     result_types: tuple[str, ...]
-    #: It checks that its tensors share a device.
-    checks_device: bool
-    #: It makes the device of one of its tensors current.
-    guards_device: bool
-    #: It takes or passes on an `ITensorListRef` or an `IOptTensorListRef`.
-    uses_list_ref: bool = False
+    #: It looks into a `c10::List`, or takes or passes on an `ITensorListRef` or an `IOptTensorListRef`.
+    reads_lists: bool
 
 
 class Fact(NamedTuple):

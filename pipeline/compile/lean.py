@@ -42,6 +42,9 @@ _LEAN_SUPPORT = """\
 namespace at::native {{
 TORCH_API bool resize_output(const Tensor& output, IntArrayRef shape);
 }}
+namespace c10::impl {{
+TORCH_API void common_device_check_failure(Device common, const at::Tensor& tensor, const char*, const char*);
+}}
 
 {support}
 extern template struct opforge::Fit<>;

@@ -4,11 +4,8 @@ from collections.abc import Iterable
 
 from ..base.forms import Fragment, WrapperFacts
 
-# These headers bring IValue with them, so a file includes each only if one of its wrappers needs it.
+# This header brings IValue with it, so a file includes it only if one of its wrappers needs it.
 _LIST_HEADER = "ATen/core/List.h"
-_DEVICE_GUARD_HEADER = "ATen/DeviceGuard.h"
-_DEVICE_CHECK_HEADER = "ATen/core/op_registration/adaption.h"
-COSTLY_HEADERS = (_LIST_HEADER, _DEVICE_GUARD_HEADER, _DEVICE_CHECK_HEADER)
 
 _SIMPLE_TYPES = ("bool", "double", "int64_t", "at::Scalar", "at::ScalarType", "at::Tensor", "c10::SymInt")
 _PLAIN_OR_OPTIONAL_TYPES = (*_SIMPLE_TYPES, "at::Device", "at::Layout", "at::MemoryFormat", "std::string_view")
@@ -48,14 +45,7 @@ def wrapper_facts(fragments: Iterable[Fragment]) -> list[WrapperFacts]:
 
 
 def costly_headers_for(wrappers: list[WrapperFacts]) -> list[str]:
-    headers = []
-    if any(wrapper.uses_list_ref for wrapper in wrappers):
-        headers.append(_LIST_HEADER)
-    if any(wrapper.guards_device for wrapper in wrappers):
-        headers.append(_DEVICE_GUARD_HEADER)
-    if any(wrapper.checks_device for wrapper in wrappers):
-        headers.append(_DEVICE_CHECK_HEADER)
-    return headers
+    return [_LIST_HEADER] if any(wrapper.reads_lists for wrapper in wrappers) else []
 
 
 def type_entries_for(wrappers: list[WrapperFacts]) -> set[str]:

@@ -9,7 +9,7 @@ from ..link.plan import PlannedOutput
 from ..model.backend import Backend
 from ..products.backend.forms import is_sharded
 from ..products.backend.register import SUPPORT_SOURCE_FORM
-from ..products.register.key_files import SUPPORT_HEADER
+from ..products.register.boxing import SUPPORT_HEADER
 from ..profiles.profile import EXPLICIT, NON_FUNCTIONAL, load_profile
 from ..system.files import read_file
 from ..system.workers import cores
@@ -19,7 +19,6 @@ from .headers import header_text, include_lines
 from .job import PRELUDE, CompileJob, TranslationUnit
 from .keys import device_flags
 from .lean import REGISTER_FRAME, LeanFiles, LeanForm, frame_without_includes
-from .lean_needs import COSTLY_HEADERS
 from .spec import LibrarySpec
 from .wheel import WheelDifference
 
@@ -59,7 +58,7 @@ def prepare_sources(run: Run, spec: LibrarySpec, *, keep_copies: bool = False) -
         out=spec.code.out,
         cache=Path(run.settings.cache).absolute(),
         translation_units=(*generated.translation_units, *users),
-        preludes={PRELUDE: prelude_text, _BACKEND_PRELUDE: _backend_prelude(backends)},
+        preludes={PRELUDE: prelude_text, _BACKEND_PRELUDE: header_text("tensor.h")},
         flags=FLAGS if spec.difference is None else FLAGS + ATEN_FLAGS,
         processes=run.settings.jobs or cores(),
         remote=spec.remote,
@@ -99,14 +98,6 @@ def _lean_backends(run: Run, spec: LibrarySpec) -> dict[str, Backend]:
         if has_support_code and is_sharded(context) and not context.backend.extra_headers:
             backends[target.name] = context.backend
     return backends
-
-
-def _backend_prelude(backends: dict[str, Backend]) -> str:
-    text = header_text("tensor.h")
-    if any(backend.device_guard for backend in backends.values()):
-        # Nearly every wrapper of such a backend checks and guards the device.
-        text += include_lines(COSTLY_HEADERS)
-    return text
 
 
 class _GeneratedSources:

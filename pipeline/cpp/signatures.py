@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..model.defaults import with_filled_list
 from ..model.operator import Group, Operator
 from ..model.schema import Argument
 from ..profiles.profile import Profile
@@ -101,8 +102,11 @@ class Api:
         operator = self.operator
         list_ref = operator.structured or bool(operator.delegate)
         const_mutable = operator.const_mutable_tensors
+        fills_lists = operator.conventions.has_exact_cpp_defaults
         parameters = []
         for argument in operator.schema.arguments:
+            if fills_lists:
+                argument = with_filled_list(argument)
             parameters.append(parameter(argument, self.profile, symint, list_ref, const_mutable))
         return Signature(self.returns, parameters)
 
@@ -123,7 +127,8 @@ class Api:
         parameters = list(positional.parameters)
         for option in schema.options:
             position = schema.arguments.index(option)
-            parameters[position] = parameters[position]._replace(default="{}")
+            if option.default in (None, "None") or not self.operator.conventions.has_exact_cpp_defaults:
+                parameters[position] = parameters[position]._replace(default="{}")
         return Signature(self.returns, parameters, defaults=True)
 
     @property
@@ -163,7 +168,7 @@ class Api:
                     parameters[position] = given._replace(default="")
         if schema.options:
             start = schema.arguments.index(schema.options[0])
-            parameters[start : start + len(schema.options)] = [_packed_options(schema.options)]
+            parameters[start : start + len(schema.options)] = [_packed_options(self.operator)]
         first_out = len(parameters) - len(schema.outs)
         return parameters[first_out:] + parameters[:first_out]
 
@@ -175,13 +180,21 @@ class Api:
         return signature, passing(parameters, self.dispatcher.parameters, {"self": "const_cast<Tensor&>(*this)"})
 
 
-def _packed_options(options: tuple[Argument, ...]) -> Parameter:
+def _packed_options(operator: Operator) -> Parameter:
     """Returns the one parameter that stands for dtype, layout, device and pin_memory."""
-    dtype = options[0]
+    options = operator.schema.options
+    dtype, layout, _, pin_memory = options
     if all(option.default == "None" for option in options):
         default = "{}"
     elif dtype.default == "long":
         default = "at::kLong"
+        if operator.conventions.has_exact_cpp_defaults:
+            setters = ""
+            for setter, option in (("layout", layout), ("pinned_memory", pin_memory)):
+                if option.default is not None and option.default != "None":
+                    setters += f".{setter}({default_value(option.default, option.type, symint=False)})"
+            if setters:
+                default = f"{TENSOR_OPTIONS_TYPE}({default}){setters}"
     else:
         default = ""
     return Parameter.of(TENSOR_OPTIONS_TYPE, "options", default)

@@ -32,6 +32,8 @@ class Conventions(NamedTuple):
     tracks_mutations: bool
     #: A returned argument is the first one if that is mutable, and otherwise among the last, as torch's boxing assumes.
     returns_follow_from_types: bool
+    #: A default in C++ is what torch reads from the schema. ATen's kernels expect `int[2] stride=1` as a list of one.
+    has_exact_cpp_defaults: bool
 
 
 ATEN = Conventions(
@@ -48,6 +50,7 @@ ATEN = Conventions(
     allows_ufuncs=True,
     tracks_mutations=False,
     returns_follow_from_types=True,
+    has_exact_cpp_defaults=False,
 )
 CUSTOM = Conventions(
     special_treatment=False,
@@ -63,6 +66,7 @@ CUSTOM = Conventions(
     allows_ufuncs=False,
     tracks_mutations=True,
     returns_follow_from_types=False,
+    has_exact_cpp_defaults=True,
 )
 
 

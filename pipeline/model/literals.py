@@ -11,10 +11,11 @@ _INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,18})")
 _REAL = re.compile(r"(?P<digits>-?(?:[0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE])))(?:[eE][-+]?[0-9]+)?")
 _ESCAPE = re.compile(r"\\([0-7]{3}|.)", re.S)
 _ESCAPES = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "\\": "\\", "'": "'", '"': '"'}
-_CONTROL = re.compile("[\x00-\x1f\x7f]")
+_ESCAPE_OR_CONTROL = re.compile(r"\\.|(?P<control>[\x00-\x1f\x7f])", re.S)
 _SPACE_AROUND_PUNCTUATION = re.compile(r"\s*([\[\],])\s*|(?<=-)\s+")
 
-_INTEGER_TYPES = ("int", "SymInt", "DeviceIndex")
+_INTEGER_TYPES = ("int", "SymInt")
+_DEVICE_INDICES = range(-128, 128)
 _NUMBER_TYPES = ("float", "Scalar")
 #: Only a list of one of these can have a default.
 _LIST_ITEM_TYPES = ("int", "SymInt", "float", "bool")
@@ -30,7 +31,7 @@ _WORDS = {
 
 
 def string_value(literal: str) -> str:
-    """Returns what a quoted string holds. Raises ValueError for an escape that torch's run-time parser lacks."""
+    """Returns what a quoted string holds. Raises ValueError for an escape that a schema cannot have."""
     return _ESCAPE.sub(_unescaped, literal[1:-1])
 
 
@@ -46,8 +47,33 @@ def _unescaped(escape: re.Match[str]) -> str:
 def canonical(default: str) -> str:
     """Returns a default with no spaces outside a string, and no raw control character inside one."""
     if _STRING.fullmatch(default):
-        return _CONTROL.sub(lambda control: f"\\{ord(control[0]):03o}", default)
+        return _ESCAPE_OR_CONTROL.sub(_portable_escape, default)
     return _SPACE_AROUND_PUNCTUATION.sub(r"\1", default)
+
+
+def _portable_escape(match: re.Match[str]) -> str:
+    if match["control"]:
+        return f"\\{ord(match['control']):03o}"
+    # This is the one escape of C's that torch's run-time parser lacks.
+    return "\\015" if match[0] == "\\r" else match[0]
+
+
+def exact(default: str, type: Type) -> str:
+    """Returns a default that suits its type, spelt so that torch's run-time parser and C++ read the same value."""
+    if default.startswith("[") and type.element is not None:
+        items = default[1:-1].split(",")
+        return "[" + ",".join(exact(item, type.element) for item in items) + "]"
+    if type.base not in _NUMBER_TYPES:
+        return default
+    # Unless the type is plainly float, torch reads an integer wherever it sees neither '.' nor 'e'.
+    is_read_as_real = type.base == "float" and not type.is_optional
+    if _is_real(default):
+        return default if is_read_as_real or "." in default else default.lower()
+    if type.base == "float" and _is_integer(default):
+        # C++ has no integer -0, and refuses to round an integer in a list.
+        is_same_in_cpp = default != "-0" and abs(int(default)) <= 2**53
+        return default if is_read_as_real and is_same_in_cpp else f"{default}.0"
+    return default
 
 
 def suits(default: str, type: Type) -> bool:
@@ -55,13 +81,13 @@ def suits(default: str, type: Type) -> bool:
     if type.element is None:
         return _suits_base(default, type.base)
     if type.is_optional:
-        # torch's run-time parser reads no brackets after an optional type.
-        return default == "None" or (not default.startswith("[") and suits(default, type.element))
+        # After an optional type, torch's run-time parser reads no brackets, and makes no list of one number.
+        return default == "None" or (not type.element.is_list and suits(default, type.element))
     if type.element.text not in _LIST_ITEM_TYPES:
         return False
     if default.startswith("[") and default.endswith("]"):
         items = [] if default == "[]" else default[1:-1].split(",")
-        if type.base == "bool" and len(items) != type.size:
+        if type.base == "bool" and len(items) not in (0, type.size):
             return False
         return all(suits(item, type.element) for item in items)
     # One number stands for all the elements of a sized list.
@@ -72,6 +98,8 @@ def suits(default: str, type: Type) -> bool:
 def _suits_base(default: str, base: str) -> bool:
     if default in _WORDS.get(base, ()):
         return True
+    if base == "DeviceIndex":
+        return _is_integer(default) and int(default) in _DEVICE_INDICES
     if base in _INTEGER_TYPES:
         return _is_integer(default)
     if base in _NUMBER_TYPES:
@@ -101,11 +129,15 @@ def expected(type: Type) -> str:
         return f"None or {value}" if value else "None"
     if type.element.text not in _LIST_ITEM_TYPES:
         return ""
+    if type.base == "bool":
+        return f"a list of {type.size} in brackets, each item {expected(type.element)}"
     return f"a list in brackets, each item {expected(type.element)}"
 
 
 def _base_defaults(base: str) -> list[str]:
     words = list(_WORDS.get(base, ()))
+    if base == "DeviceIndex":
+        return [f"an integer from {_DEVICE_INDICES[0]} to {_DEVICE_INDICES[-1]}"]
     if base in _INTEGER_TYPES:
         return ["an integer", *words]
     if base in _NUMBER_TYPES:

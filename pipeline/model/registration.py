@@ -48,7 +48,7 @@ class Registration:
     origin: Operator
     checks_device: bool = False
     guards_device: bool = False
-    #: The wrapper initialises CUDA before it makes current the device that tensor options name.
+    #: The wrapper initialises CUDA before it makes current a device that no tensor need be on.
     initialises_cuda: bool = False
     #: The user's struct has a meta function of its own.
     defines_meta: bool = False

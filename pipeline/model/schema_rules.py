@@ -136,6 +136,9 @@ def _member_fault(member: Argument, profile: Profile) -> Fault | None:
         return fault
     if type.base == "DimVector":
         return Fault("'DimVector' is a type for 'precomputed' only", "write int[]", part="type")
+    if type.base == "Generator" and not type.shape.startswith("?"):
+        message = "torch takes every C++ generator for an optional one, and would refuse this schema on loading"
+        return Fault(message, f"write Generator?{type.shape}", part="type")
     if member.alias:
         if type.text not in ("Tensor", "Tensor?", "Tensor[]"):
             return Fault(f"an alias annotation suits only Tensor, Tensor? and Tensor[], not '{type}'")
@@ -161,10 +164,18 @@ def _argument_fault(argument: Argument, profile: Profile) -> Fault | None:
     if not _has_cpp_form(type):
         return Fault(f"'{type}' has no C++ form")
     if argument.default is not None and not literals.suits(argument.default, type):
-        expected = literals.expected(type)
-        fix = f"give {expected}" if expected else "this type can have no default"
+        fix = _fix_for_default(argument.default, type)
         return Fault(f"the default {argument.default[:40]} does not suit the type '{type}'", fix, part="default")
     return None
+
+
+def _fix_for_default(default: str, type: Type) -> str:
+    expected = literals.expected(type)
+    if not expected:
+        return "this type can have no default"
+    if type.is_optional and type.element and literals.suits(default, type.element):
+        return f"give {expected}, or make the type '{type.element}'"
+    return f"give {expected}"
 
 
 def _has_cpp_form(type: Type) -> bool:

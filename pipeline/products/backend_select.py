@@ -8,6 +8,7 @@ from ..model.operator import Family, Operator
 from .context import Context, fact_about
 from .library_blocks import impl_block, impl_line, needs_block
 from .product import Product
+from .register.boxing import boxing_include, registered_function
 
 _SOURCE = "RegisterBackendSelect.cpp"
 _KEY = "BackendSelect"
@@ -50,9 +51,11 @@ def _kernel(operator: Operator, context: Context) -> Iterator[Fragment]:
         struct=context.struct(operator),
         arguments=signature.names,
     )
-    yield Fragment(source, "ops_headers", context.include(operator.name.root, "_ops"))
+    yield Fragment(
+        source, "ops_headers", context.include(operator.name.root, "_ops") + boxing_include(operator, context)
+    )
     yield Fragment(source, _KERNELS, definition, fact_about(operator, Role.GENERATED_KERNEL))
-    function = f"TORCH_FN({name})"
+    function = registered_function(operator, name, context)
     if needs_block(operator, context):
         yield from impl_block(operator, function, _KEY, source, _KERNELS)
     else:

@@ -67,6 +67,8 @@ class Layout(NamedTuple):
     mutation_header: str | None = None
     #: An operator without tensors is dispatched on its device argument, even if that is not among tensor options.
     selects_by_any_device: bool = True
+    #: A wrapper looks for the device of its call among all the arguments. By torchgen's rule, the schema picks one.
+    finds_call_device: bool = False
 
 
 def aten_layout(options: EmitOptions) -> Layout:
@@ -105,6 +107,7 @@ def library_layout(namespace: str, options: EmitOptions) -> Layout:
         has_tensor_methods=False,
         has_entry_points=False,
         mutation_header=f"{namespace}/MutationSupport.h",
+        finds_call_device=options.style.finds_call_device,
     )
 
 
@@ -124,4 +127,5 @@ def backend_layout(backend: Backend | None, shards: int, options: EmitOptions) -
         qualifies_wrappers=True,
         support_namespace=backend.support if backend else None,
         mutation_header=f"{backend.name}MutationSupport.h" if backend else None,
+        finds_call_device=options.style.finds_call_device,
     )

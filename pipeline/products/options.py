@@ -19,6 +19,8 @@ class Style(NamedTuple):
     shards_backends: bool
     #: A backend's variants are derived from its out kernels too, and derivations that may surprise get warnings.
     extends_backends: bool
+    #: The wrappers of libraries and backends look for the device of a call among all its arguments.
+    finds_call_device: bool
     #: The folder of the AOTInductor shims, as the start of an output's path.
     shim_folder: str
     #: The CMake lists name the shims. PyTorch's own CMake files name them by hand.
@@ -35,6 +37,7 @@ OPFORGE_STYLE = Style(
     replaces_foreign_files=False,
     shards_backends=True,
     extends_backends=True,
+    finds_call_device=True,
     shim_folder=SHIM_FOLDER,
     lists_shims=True,
     requires_shim_lists=True,
@@ -46,6 +49,7 @@ TORCHGEN_STYLE = Style(
     replaces_foreign_files=True,
     shards_backends=False,
     extends_backends=False,
+    finds_call_device=False,
     shim_folder=SideFolder.AOTI.value,
     lists_shims=False,
     requires_shim_lists=False,

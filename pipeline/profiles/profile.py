@@ -27,7 +27,7 @@ class DispatchKey(NamedTuple):
     functions: bool = False
     #: The option (mps, xpu, mtia) without which its kernels are ignored.
     flag: str = ""
-    #: The accelerator library that it belongs to. Its wrappers check and guard the device.
+    #: The accelerator library that it belongs to. Its wrappers check the device unasked.
     device: str = ""
     #: The function that allocates structured outputs; `{}` stands for nothing or `_strided`.
     allocator: str = ""
@@ -113,6 +113,7 @@ class Profile:
         #: The C++ spelling of each schema type.
         self.types: dict[str, str] = facts["types"]
         self.keys = _dispatch_keys(facts)
+        self._accelerator_keys = _accelerator_keys(facts)
         self.dtypes = _dtypes(facts["dtypes"])
         self.switches = Switches(**facts["switches"])
         patterns = {treatment: NamePatterns(names) for treatment, names in facts["operators"].items()}
@@ -121,6 +122,10 @@ class Profile:
         self.single_output_replay: dict[str, Replay] = facts["single_output_replay"]
         #: The default of each such argument, by the operator's label and then by the argument's name.
         self.assumed_defaults: dict[str, dict[str, str]] = facts["assumed_defaults"]
+
+    def is_accelerator(self, key: DispatchKey) -> bool:
+        """Whether the key's kernels compute on a kind of device of which one is current, unlike the CPU."""
+        return key.name in self._accelerator_keys
 
 
 @cache
@@ -140,6 +145,14 @@ def _dispatch_keys(facts: Table) -> dict[str, DispatchKey]:
     return keys
 
 
+def _accelerator_keys(facts: Table) -> frozenset[str]:
+    devices = [backend for backend in facts["backends"] if backend not in ("CPU", "Meta")]
+    # An autograd kernel computes nothing itself: it dispatches again.
+    functionalities = [functionality for functionality in facts["functionalities"] if functionality != "Autograd"]
+    names = [functionality + device for functionality in functionalities for device in devices]
+    return frozenset(names + facts["other_accelerator_keys"])
+
+
 def _dtypes(table: Table) -> dict[str, list[str]]:
     """Returns the dtypes that each name in a ufunc's list stands for."""
     dtypes = {name: [name] for name in table["single"]}
@@ -154,6 +167,7 @@ _FACT_TYPES: dict[str, type] = {
     "backends": list,
     "functionalities": list,
     "other_keys": list,
+    "other_accelerator_keys": list,
     "keys": dict,
     "types": dict,
     "dtypes": dict,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..base.diagnostics import Place, Problems, nearest
 from ..model.conventions import conventions_of
+from ..model.defaults import with_exact_defaults
 from ..model.located_schema import LocatedSchema
 from ..model.operator import DEFAULT_KERNEL_NAMESPACE, Declared, Kernel, Operator, default_kernel_name
 from ..model.schema import Schema
@@ -76,6 +77,7 @@ def read_entry(node: Node, rules: Rules, problems: Problems) -> Declared | None:
     if located is None or len(problems) > before:
         return None
 
+    located = with_exact_defaults(located, conventions_of(located.namespace or rules.namespace))
     _check_no_default_arguments(values.no_default_arguments, located.schema, problems)
     named_kernels = _named_kernels(values, located)
     kernels = _effective_kernels(named_kernels, values, located.schema, rules)

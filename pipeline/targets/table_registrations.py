@@ -18,9 +18,9 @@ def table_registrations(family: Family, profile: Profile) -> list[Registration]:
         for operator in family.operators:
             group = structured_groups.get(operator)
             if group is None or _replaces_generated_meta(operator, key, family, profile):
-                registration = _unstructured(operator, key, family)
+                registration = _unstructured(operator, key, family, profile)
             else:
-                registration = _in_structured_group(operator, group, key, family)
+                registration = _in_structured_group(operator, group, key, family, profile)
             if registration is not None:
                 registrations.append(registration)
     return registrations
@@ -32,7 +32,9 @@ def _replaces_generated_meta(operator: Operator, key: DispatchKey, family: Famil
     return family.kernel(operator, _META) is not None
 
 
-def _in_structured_group(operator: Operator, group: Group, key: DispatchKey, family: Family) -> Registration | None:
+def _in_structured_group(
+    operator: Operator, group: Group, key: DispatchKey, family: Family, profile: Profile
+) -> Registration | None:
     if key.name == _META:
         return Registration(operator, key, Route.META_ONLY, kernel=None, group=group, origin=group.out)
     if key.name == NON_FUNCTIONAL:
@@ -42,12 +44,26 @@ def _in_structured_group(operator: Operator, group: Group, key: DispatchKey, fam
         return Registration(operator, key, Route.META_THEN_OUT, kernel=None, group=group, origin=group.out)
     kernel = family.kernel(group.out, key.name)
     if kernel is None or not kernel.structured:
-        return _unstructured(operator, key, family)
-    checks_device = bool(key.device) and operator.device_check
-    return Registration(operator, key, Route.STRUCTURED, kernel, group, origin=group.out, checks_device=checks_device)
+        return _unstructured(operator, key, family, profile)
+    return Registration(
+        operator,
+        key,
+        Route.STRUCTURED,
+        kernel,
+        group,
+        origin=group.out,
+        checks_device=_checks_device(operator, key, profile),
+        guards_device=profile.is_accelerator(key),
+    )
 
 
-def _unstructured(operator: Operator, key: DispatchKey, family: Family) -> Registration | None:
+def _checks_device(operator: Operator, key: DispatchKey, profile: Profile) -> bool:
+    """CUDA's and XPU's kernels are checked by default. Another device's often take CPU tensors, and must ask."""
+    is_asked_for = "device_check" in operator.fields and profile.is_accelerator(key)
+    return operator.device_check and (bool(key.device) or is_asked_for)
+
+
+def _unstructured(operator: Operator, key: DispatchKey, family: Family, profile: Profile) -> Registration | None:
     if operator.manual_registration:
         return None
     kernel = family.kernel(operator, key.name)
@@ -59,8 +75,8 @@ def _unstructured(operator: Operator, key: DispatchKey, family: Family) -> Regis
             kernel,
             group=None,
             origin=operator,
-            checks_device=bool(key.device) and operator.device_check,
-            guards_device=bool(key.device) and operator.device_guard,
+            checks_device=_checks_device(operator, key, profile),
+            guards_device=profile.is_accelerator(key) and operator.device_guard,
             initialises_cuda=key.device == "cuda",
         )
     if key.name == _META and operator.name.inplace and operator.schema.returns and not operator.has_composite:

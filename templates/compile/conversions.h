@@ -34,6 +34,13 @@ template <typename T>
 constexpr bool is_optional<std::optional<T>> = true;
 
 template <typename T>
+constexpr bool holds_strings = std::is_same_v<T, std::string_view>;
+template <typename T>
+constexpr bool holds_strings<std::optional<T>> = holds_strings<T>;
+template <typename T>
+constexpr bool holds_strings<std::vector<T>> = holds_strings<T>;
+
+template <typename T>
 T convert(Value& boxed) {
   if constexpr (is_optional<T>) {
     return boxed.tag == Value::Tag::None ? T() : T(std::move(unbox<typename T::value_type>(boxed)));
@@ -55,6 +62,16 @@ struct Owned<T, T> {
   explicit Owned(c10::IValue& boxed) : view(Unboxing<T>::call(boxed)) {}
 
   T view;
+};
+
+// torch would take the list off the stack and free it, and with it the strings that the views look at.
+template <typename T>
+  requires holds_strings<T>
+struct Owned<std::optional<c10::ArrayRef<T>>, c10::OptionalArray<T>> {
+  explicit Owned(const c10::IValue& boxed) : owner(boxed.to<c10::OptionalArray<T>>()), view(std::move(owner)) {}
+
+  c10::OptionalArray<T> owner;
+  std::optional<c10::ArrayRef<T>> view;
 };
 
 // A short list stays off the heap.

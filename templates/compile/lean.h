@@ -125,4 +125,15 @@ class Registrar {
     &decltype(::opforge::lean::entries_of(&wrapper))::signature                                   \
   }
 
+namespace opforge {
+// A lean entry point leaves its strings on the stack until it has boxed its results, so any kernel keeps them.
+template <auto Wrapper>
+lean::Kernel keeping_strings() {
+  using Entries = decltype(lean::entries_of(Wrapper));
+  return {reinterpret_cast<void*>(&Entries::template unboxed<Wrapper>),
+          reinterpret_cast<void*>(&Entries::template boxed<Wrapper>),
+          &Entries::signature};
+}
+} // namespace opforge
+
 #endif

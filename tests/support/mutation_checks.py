@@ -506,7 +506,9 @@ def main(request):
                 compiled += [(operator, transform, layout) for transform in COMPILED]
             if has_generated_out(operator) and layout not in ("absent", "read and written"):
                 for transform in ("eager", *FUNCTIONALIZED):
-                    report.case("generated out", operator, f"{transform}, {layout}", check_generated_out, transform, layout)
+                    report.case(
+                        "generated out", operator, f"{transform}, {layout}", check_generated_out, transform, layout
+                    )
     random.Random(request["seed"]).shuffle(compiled)
     for operator, transform, layout in compiled[: request["compiled"]]:
         report.case(transform, operator, layout, check_transformed, transform, layout)

@@ -30,7 +30,9 @@ def build_plain(operators, target, folder):
     else:
         sources = [kernels, *sorted(folder.glob("out/*.cpp"))]
     # The Register files share one private name.
-    lines = [f'#define OutputDevice Device{n}\n#include "{path}"\n#undef OutputDevice\n' for n, path in enumerate(sources)]
+    lines = [
+        f'#define OutputDevice Device{n}\n#include "{path}"\n#undef OutputDevice\n' for n, path in enumerate(sources)
+    ]
     source, library = write(folder / "all.cpp", "".join(lines)), folder / "libsweep.so"
     flags = (*WARNINGS_AS_ERRORS, "-Wno-unused-function", "-shared", "-fPIC", f"-I{folder / 'out'}")
     compile_cpp("c++", *flags, source, "-o", library, *LINK_TO_TORCH)

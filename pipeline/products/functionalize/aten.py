@@ -10,6 +10,7 @@ from ..api.kernels import declaration_block, declarations
 from ..context import Context, fact_about, shard_of
 from ..library_blocks import impl_block, impl_line, needs_block
 from ..product import Product
+from ..register.boxing import boxing_include, registered_function
 from .mutations import mutation_kernel
 from .names import KEY, kernel_name, on_meta, unwrapped, view_meta_name
 from .view_metas import has_many_outputs, replayed_copy, view_variants
@@ -56,8 +57,8 @@ def _emit(family: Family, context: Context) -> Iterator[Fragment]:
             function = _decomposition(operator, family, context)
         else:
             yield Fragment(source, "kernels", definition, fact_about(operator, Role.GENERATED_KERNEL))
-            # With TORCH_FN in place of a pointer, each kernel of one signature would instantiate the boxing code again.
-            function = f"&functionalization::{kernel_name(operator)}"
+            name = f"functionalization::{kernel_name(operator)}"
+            function = registered_function(operator, name, context, as_pointer=True)
         if needs_block(operator, context):
             yield from impl_block(operator, function, KEY, source, "kernels")
         else:
@@ -126,6 +127,7 @@ def _decomposition(operator: Operator, family: Family, context: Context) -> str:
 def _prerequisites(kernels: list[_Kernel], family: Family, context: Context) -> str:
     """Returns the includes and the declarations that the family's kernels and registrations need."""
     text = "".join([context.include(root, "_ops") for root in family.by_root])
+    text += "".join([boxing_include(kernel.operator, context) for kernel in kernels])
     decomposed = {kernel.operator for kernel in kernels if kernel.definition is None}
     if decomposed:
         # The source does not include `_native.h`, which changes whenever any key's kernel is renamed.

@@ -12,6 +12,7 @@ from ...model.operator import Family, Operator
 from ..context import Context, fact_about
 from ..library_blocks import impl_line
 from ..product import Product
+from ..register.boxing import registered_function
 from ..schemas import library_tags
 from .mutations import mutation_kernel
 from .names import KEY, kernel_name
@@ -43,11 +44,12 @@ def _emit(family: Family, context: Context) -> Iterator[Fragment]:
         runs_on_meta = family.has_meta_kernel(operator)
         definition = mutation_kernel(operator, functional, context, runs_on_meta=runs_on_meta, checks_absent=True)
         yield Fragment(source, "kernels", definition, fact_about(operator, Role.GENERATED_KERNEL))
-        pointer = f"&{kernel_name(operator)}"
+        name = kernel_name(operator)
         if functional and _serves_torch_compile(operator, functional, family):
-            yield impl_line(operator, pointer, source, "registrations")
+            function = registered_function(operator, name, context, as_pointer=True)
+            yield impl_line(operator, function, source, "registrations")
         else:
-            line = impl_line(operator, f"under_transforms<{pointer}>()", source, "transform_registrations")
+            line = impl_line(operator, f"under_transforms<&{name}>()", source, "transform_registrations")
             yield line._replace(fact=fact_about(operator, Role.REGISTRATION)._replace(key=_TRANSFORMS_KEY))
 
 

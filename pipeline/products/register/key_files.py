@@ -11,12 +11,10 @@ from ..context import BANNER, Context, shard_of
 from ..mutation_tracking import tracking_includes
 from ..native_aot import AOT_HOOKS
 from ..product import Product
+from .boxing import SUPPORT_HEADER
 from .entry_points import entry_point_forms, entry_points, has_entry_points, header_suffix
 from .routes import wrapper_of
 from .wrapper import SUPPORT_INCLUDES, definition_fragment, registration_fragments
-
-#: The header with the machinery that wrappers share.
-SUPPORT_HEADER = "RegistrationSupport.h"
 
 _DEFINITIONS = "dispatch_anonymous_definitions"
 _CUDA_HEADERS = (
@@ -112,7 +110,9 @@ def _helpers(key: DispatchKey, context: Context) -> str:
     """Returns the code that the key's structured wrappers need."""
     if not key.allocator:
         return ""
-    output_device = context.render("register/device.cpp.j2", key=key)
+    # A wrapper that finds the device of its call has made it current before any output is described.
+    is_guarded_by_wrapper = context.layout.finds_call_device and context.profile.is_accelerator(key)
+    output_device = context.render("register/device.cpp.j2", key=key, guard="" if is_guarded_by_wrapper else key.guard)
     if context.options.style.allows_own_files:
         return output_device
     return context.render("support/machinery.h.j2") + output_device

@@ -8,6 +8,7 @@ from .. import native_aot
 from ..api.kernels import meta_name
 from ..context import Context
 from ..mutation_tracking import tracking_statement
+from .guards import guard_statements
 from .wrapper import Wrapper, override_values, wrapper_name
 
 _META_IN_PLACE_BODY = """\
@@ -39,33 +40,11 @@ def struct_name(kernel: Kernel) -> str:
     return f"structured_{kernel.name}"
 
 
-def _checked_tensors(registration: Registration) -> list[str]:
-    """Returns the arguments that must share a device."""
-    if not registration.checks_device:
-        return []
-    schema = registration.operator.schema
-    return [argument.name for argument in (*schema.outs, *schema.positional) if argument.is_tensor]
-
-
-def _guarded_tensor(registration: Registration) -> str | None:
-    """Returns the argument whose device becomes current, unless tensor options name the device."""
-    if not registration.guards_device:
-        return None
-    schema = registration.operator.schema
-    for argument in (schema.self_argument, *schema.outs, *schema.positional):
-        if argument is not None and argument.is_tensor:
-            return argument.name
-    return None
-
-
 def _call_kernel(registration: Registration, context: Context) -> Wrapper:
     operator, kernel = registration.operator, registration.kernel
     assert kernel is not None
     api = context.api(operator)
     name = wrapper_name(operator, registration.key, context)
-    checked_tensors = _checked_tensors(registration)
-    guards_options = registration.guards_device and bool(operator.schema.options)
-    guarded_tensor = _guarded_tensor(registration)
     definition = context.render(
         "register/wrapper.cpp.j2",
         operator=operator,
@@ -73,22 +52,12 @@ def _call_kernel(registration: Registration, context: Context) -> Wrapper:
         head=api.dispatcher.head(name),
         callee=f"{kernel.namespace}::{kernel.name}",
         arguments=passing(api.dispatcher.parameters, api.positional(symint=kernel.symint).parameters),
-        checked_tensors=checked_tensors,
-        guards_options=guards_options,
-        guarded_tensor=guarded_tensor,
-        initialises_cuda=registration.initialises_cuda,
+        guard=guard_statements(registration, name, context),
         mutation_tracking=tracking_statement(registration, context),
         aot_shortcut=native_aot.shortcut(operator, registration.key, context),
         **override_values(registration, context),
     )
-    return Wrapper(
-        registration,
-        name,
-        api.dispatcher,
-        definition,
-        checks_device=bool(checked_tensors),
-        guards_device=guarded_tensor is not None and not guards_options,
-    )
+    return Wrapper(registration, name, api.dispatcher, definition)
 
 
 def _meta_in_place(registration: Registration, context: Context) -> Wrapper:
@@ -104,13 +73,12 @@ def _structured(registration: Registration, group: Group, context: Context) -> W
     # Meta functions take plain integers, and the dispatcher converts SymInt for such a kernel by itself.
     signature = context.api(operator).integers
     meta = meta_signature(group, context.profile)
-    checked_tensors = _checked_tensors(registration)
     definition = context.render(
         "register/structured.cpp.j2",
         operator=operator,
         name=name,
         head=signature.head(name),
-        checked_tensors=checked_tensors,
+        guard=guard_statements(registration, name, context),
         struct=_struct(registration, group),
         output_device=_output_device(registration, context),
         output_count=len(group.out.schema.outs),
@@ -123,7 +91,7 @@ def _structured(registration: Registration, group: Group, context: Context) -> W
         result=_result(group),
         **override_values(registration, context),
     )
-    return Wrapper(registration, name, signature, definition, checks_device=bool(checked_tensors), meta_signature=meta)
+    return Wrapper(registration, name, signature, definition, meta_signature=meta)
 
 
 def _struct(registration: Registration, group: Group) -> str:
@@ -139,7 +107,8 @@ def _output_device(registration: Registration, context: Context) -> str:
     support = context.layout.support_namespace
     if support is None:
         return "struct OutputDevice"  # Without the keyword, an argument of that name would hide the struct.
-    guard = "c10::OptionalDeviceGuard" if registration.guards_device else "opforge::NoGuard"
+    guards_outputs = registration.guards_device and not context.layout.finds_call_device
+    guard = "c10::OptionalDeviceGuard" if guards_outputs else "opforge::NoGuard"
     return f"{support}::OutputDevice<{guard}>"
 
 

@@ -11,6 +11,7 @@ from ...model.registration import Registration
 from ...profiles.profile import DispatchKey
 from ..context import Context
 from ..library_blocks import impl_block, impl_line, needs_block
+from .boxing import registered_function
 
 #: The lines by which a support header includes what wrappers need. `compile` has a copy of that header without them.
 SUPPORT_INCLUDES = """\
@@ -33,10 +34,6 @@ class Wrapper(NamedTuple):
     name: str
     signature: Signature
     definition: str
-    #: The definition checks that its tensors share a device.
-    checks_device: bool = False
-    #: The definition makes the device of one of its tensors current.
-    guards_device: bool = False
     #: The signature of the meta function that the definition calls, if it calls one.
     meta_signature: Signature | None = None
 
@@ -60,14 +57,15 @@ def definition_fragment(wrapper: Wrapper, source: Output, slot: str, context: Co
     facts = WrapperFacts(
         parameter_types=tuple([parameter.type for parameter in wrapper.signature.parameters]),
         result_types=_result_types(operator, context),
-        checks_device=wrapper.checks_device,
-        guards_device=wrapper.guards_device,
-        uses_list_ref=_uses_list_ref(wrapper),
+        reads_lists=_reads_lists(wrapper),
     )
     return Fragment(source, slot, wrapper.definition, Fact(Role.WRAPPER, operator.namespace, operator.label, facts))
 
 
-def _uses_list_ref(wrapper: Wrapper) -> bool:
+def _reads_lists(wrapper: Wrapper) -> bool:
+    registration = wrapper.registration
+    if (registration.checks_device or registration.guards_device) and "c10::List<" in wrapper.signature.types:
+        return True
     # A meta function takes every list of tensors as a list reference, whatever type the wrapper has it in.
     signature = wrapper.signature if wrapper.meta_signature is None else wrapper.meta_signature
     return "TensorListRef" in signature.types
@@ -92,7 +90,7 @@ def registration_fragments(wrapper: Wrapper, source: Output, block_slot: str, co
     An operator of another namespace needs a block of its own, which goes to `block_slot`.
     """
     operator, key = wrapper.registration.operator, wrapper.registration.key
-    function = f"TORCH_FN({wrapper.name})"
+    function = registered_function(operator, wrapper.name, context)
     if needs_block(operator, context):
         yield from impl_block(operator, function, key.name, source, block_slot)
     else:
