@@ -32,6 +32,7 @@ _STARTERS = {
     "backend": _Starter(
         files=(
             "backend.yaml",
+            "csrc/autocast.cpp",
             "csrc/kernels.cpp",
             "csrc/memory.cpp",
             "csrc/runtime.cpp",

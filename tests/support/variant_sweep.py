@@ -1,0 +1,104 @@
+"""The sweep of derived variants: a backend lists one variant of many groups, and the others are compared with CPU's.
+
+The listed kernels are CPU's own (tests/native/device/on_cpu), so a difference comes from a generated wrapper. The
+backend is loaded beside the starter device, which cannot be unloaded, so `compare` needs a process of its own.
+"""
+
+from collections import Counter
+from typing import NamedTuple
+
+import torch
+import yaml
+
+from support.commands import spawn
+from support.files import write
+from support.isolation import Death, isolated_map
+from support.paths import ROOT
+from support.variant_cases import Cases
+from support.variant_outcomes import cpu_outcome, difference, outcome
+from support.variant_samples import copied, label
+
+KERNELS = ROOT / "tests/native/device/on_cpu"
+#: The kind of kernel that the backend lists.
+WAYS = ("functional", "out")
+#: The calls run on the second device while the first is current.
+DEVICE = torch.device("privateuseone", 1)
+#: The device's tensors are made and moved with these, so they stay as the starter has them.
+MOVES_TENSORS = ("copy", "_to_copy", "_copy_from", "_copy_from_and_resize", "empty", "empty_strided", "resize", "set")
+
+
+class Finding(NamedTuple):
+    """A call in which a derived variant differs from CPU's."""
+
+    variant: str
+    kind: str
+    case: str
+    detail: str
+
+
+def can_be_listed(group):
+    return label(group.functional).partition(".")[0] not in MOVES_TENSORS
+
+
+def build(folder, way, groups, *options):
+    """Compiles a backend that lists these groups, and returns the library's path."""
+    listed = [label(getattr(group, way)) for group in groups]
+    backend = {
+        "backend": "PrivateUse1",
+        "cpp_namespace": f"sweep_{way}",
+        "device_guard": True,
+        "use_out_as_primary": way == "out",
+        "extra_headers": [f'#include "{KERNELS}/on_cpu.h"'],
+        "supported": [{name: {"device_check": "NoCheck"}} for name in listed],
+    }
+    write(folder / "backend.yaml", yaml.safe_dump(backend))
+    inputs = ("--backend", "backend.yaml", "--templates", KERNELS / "templates", "--sources", KERNELS / "on_cpu.cpp")
+    outputs = ("--out", "out", "--library", "libsweep.so")
+    result = spawn("opforge", "compile", *inputs, *outputs, *options, cwd=folder, CXXFLAGS="-O0")
+    assert result.status == 0, result.err[-5000:]
+    return folder / "libsweep.so"
+
+
+def derived_variants(group, way):
+    others = [function for function in group.functions() if function is not getattr(group, way)]
+    return [f for f in others if torch._C._dispatch_has_kernel_for_dispatch_key(f"aten::{label(f)}", "PrivateUse1")]
+
+
+def compare(group, way, samples, seed):
+    """Returns the findings for one group, and counts of what was compared."""
+    variants = derived_variants(group, way)
+    if not variants or not samples:
+        return [], Counter()
+
+    def calls():
+        for case in Cases(group, samples, seed):
+            for variant in variants:
+                if variant is group.out or not case.repeats_inputs:
+                    yield variant, case
+
+    def check(call):
+        variant, case = call
+        want = cpu_outcome(variant, case)
+        got = outcome(variant, _on_device(case.arguments, case.cpu_scalar))
+        found = difference(got, want, case)
+        if not found and any(tensor.device != DEVICE and tensor.dim() > 0 for tensor in got.tensors):
+            found = "device", str([tensor.device for tensor in got.tensors])
+        return found and Finding(label(variant), found[0], case.description, found[1]), want.error is None
+
+    findings, counts = [], Counter(groups=1, variants=len(variants))
+    for result in isolated_map(check, calls):
+        if isinstance(result, Death):
+            findings.append(Finding(label(group.functional), "crash", "", result.reason))
+            continue
+        finding, is_accepted = result
+        counts["accepted calls" if is_accepted else "refused calls"] += 1
+        if finding:
+            findings.append(finding)
+    return findings, counts
+
+
+def _on_device(arguments, cpu_scalar):
+    """Returns the arguments on the device, except the one that is named, and those that torch wants on CPU."""
+    kept = {name: value for name, value in arguments.items() if name in (cpu_scalar, "scalars")}
+    moved = {name: value for name, value in arguments.items() if name not in kept}
+    return copied(moved, DEVICE) | copied(kept) | {"device": DEVICE}
