@@ -18,8 +18,11 @@ class BackendFacts(NamedTuple):
     not_strided: tuple[str, ...]
     without_non_functional: tuple[str, ...]
     without_explicit: tuple[str, ...]
-    same_dtype: tuple[str, ...]
-    dtype_from_output: tuple[str, ...]
+    resizes_to_contiguous: tuple[str, ...]
+    #: These three hold a rule by the operator's label, for the operators that do not follow the usual one.
+    casts: dict[str, str]
+    computes_in_output: dict[str, str]
+    result_layouts: dict[str, str]
     no_overlap: dict[str, list[str]]
     no_partial_overlap: dict[str, list[str]]
     free_overlap: dict[str, list[str]]
@@ -33,14 +36,12 @@ def backend_facts() -> BackendFacts:
     for name, value in facts.items():
         if isinstance(value, list):
             facts[name] = tuple(value)
-    facts["result_dtypes"] = _rules_by_operator(facts["result_dtypes"])
+    for name in ("casts", "computes_in_output", "result_layouts", "result_dtypes"):
+        facts[name] = _rule_by_operator(facts[name])
+    facts["result_dtypes"] = {label: rules.split() for label, rules in facts["result_dtypes"].items()}
     return BackendFacts(**facts)
 
 
-def _rules_by_operator(operators_by_rules: dict[str, list[str]]) -> dict[str, list[str]]:
-    """Inverts the file's table, which lists the operators under their rules to be shorter."""
-    rules_by_operator = {}
-    for rules, labels in operators_by_rules.items():
-        for label in labels:
-            rules_by_operator[label] = rules.split()
-    return rules_by_operator
+def _rule_by_operator(operators_by_rule: dict[str, list[str]]) -> dict[str, str]:
+    """Inverts a table of the file, which lists the operators under their rules to be shorter."""
+    return {label: rule for rule, labels in operators_by_rule.items() for label in labels}

@@ -39,6 +39,10 @@ ACCEPTED = """
     torch._foreach_add_([x, v], [row, v]) and None
     aten._foreach_add.List_out([row, v], [row, v], out=[x[0], v])
     aten._native_batch_norm_legit(x, None, None, row, v[:3], True, 0.5, 1e-5)
+    torch._foreach_add_([v, v], [v, v]) and None
+    torch._foreach_add_([x[0], x[1]], [x[1], x[0]]) and None
+    torch.add(x.t(), 1, out=none()).stride()
+    torch.sum(new([6e4, 6e4], torch.half), 0, out=none())
     x @ x.t()
     torch.mm(x.t(), x, out=none())
     x - row
@@ -104,6 +108,9 @@ DEVICE_ONLY = {
     "[(e.record(), e.synchronize(), e.query())[2] for e in [torch.Event('toy')]]": ["True"],
     "torch.gather(v.to('toy:1'), 0, i)": "same device",
     "torch.neg(x, out=none().to('toy:1'))": "to have device",
+    "torch.autocast('toy')(lambda: ((x @ x.t()).dtype, x.half().exp().dtype))()": ["torch.float16", "torch.float32"],
+    "torch.ops.more.made_on(torch.device('toy:1')), torch.toy.current_device()": ["1", "0"],
+    "torch.ops.more.step_(x, row)._version, row._version, torch.ops.more.step_.default.tags": ["1", "1", []],
     "x.atan2(row)": "our own meta function",
     "torch.ones(1, device='toy:2')": "no device",
 }

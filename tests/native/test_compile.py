@@ -31,6 +31,7 @@ KERNELS = """
     Tensor blend_cpu(const Tensor& self, const Tensor& other, double weight, ArrayRef<double> shifts) {
       return self.lerp(other, weight).add(shifts[0]);
     }
+    void wipe_cpu(Tensor& self) { *self.data_ptr<float>() = 0; }
     } // namespace at::native
 """
 BLEND = """
@@ -39,6 +40,11 @@ BLEND = """
   dispatch:
     CPU: blend_cpu
   autogen: blend.out
+
+- func: wipe(Tensor(a!) self) -> ()
+  dispatch:
+    CPU: wipe_cpu
+  autogen: wipe_functional
 """
 
 
@@ -167,8 +173,11 @@ def test_an_overlay_adds_an_operator_and_changes_a_kernel(tmp_path, monkeypatch)
         print(torch.ops.aten.blend(a, b, shifts=[1.0], out=out) is out, out.tolist())
         print(a.flip(0).tolist())
         print([name for name in ("flip", "flip.out", "roll") if "overlay" in torch._C._dispatch_dump("aten::" + name)])
+        torch.ops.aten.wipe(b)
+        print(b.tolist(), b._version, out._version > 0)
     """
-    assert in_torch(checkout.library, code) == ["[10.25, 10.25]", "True [1.5, 1.5]", "[1000.0, 1000.0]", "['flip']"]
+    expected = ["[10.25, 10.25]", "True [1.5, 1.5]", "[1000.0, 1000.0]", "['flip']", "[0.0, 1.0] 1 True"]
+    assert in_torch(checkout.library, code) == expected
 
 
 @pytest.mark.parametrize(

@@ -57,3 +57,12 @@ def test_a_plain_tensor_cannot_take_a_functional_value(report):
 def test_defaults_results_and_factories(report):
     assert report["described"] == [['a "b", \\c?', 4, True], ["xy", 17, False], None]
     assert report["filled"] == [[3, 3], "meta", [2, 5]]
+
+
+def test_a_device_argument_leads_to_the_kernel_and_lists_of_strings_arrive_whole(report):
+    assert report["joined"] == "a" * 40 + " " + "b" * 40
+    assert report["spelt"] == [40, 40]
+
+
+def test_derivatives_and_fake_kernels_may_be_registered_from_python(report):
+    assert report["python kernels"] == [[18, 7], [18, 7]]

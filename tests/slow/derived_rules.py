@@ -35,7 +35,7 @@ HEADING = """\
 """
 NOTES = {
     "resizes_to_contiguous": "An out that these resize becomes contiguous. Others give it the strides of the result.",
-    "casts": "Variants by the dtypes that their outputs may have: see Cast in backend/derived.h.j2. Others are Allowed.",
+    "casts": "Variants by the dtypes that their outputs may have: see Cast in backend/derived.h.j2. Others: Allowed.",
     "computes_in_output": "Variants that compute in their output's dtype: see products/register/derived.py.",
     "no_overlap": "Inputs that may share no memory with an output.",
     "no_partial_overlap": "Inputs that may be an output but not overlap one in part, as with all pointwise operators.",

@@ -193,7 +193,8 @@ Tensors flat(const T&... values) {
 }
 
 // to = own * from + other * x, with everything read before anything is written.
-void mix(bool uses_pointers, const at::Tensor& to, float own, const at::Tensor& from, float other, const at::Tensor& x) {
+void mix(
+    bool uses_pointers, const at::Tensor& to, float own, const at::Tensor& from, float other, const at::Tensor& x) {
   if (!uses_pointers) {
     to.copy_(from.mul(own).add(x, other));
     return;

@@ -131,7 +131,8 @@ def _defaulting(name, pairs):
         functions.append(f"plain::{name}_symint")
     calls = f'sweep::call_with_defaults("plain::{name}"); sweep::call_with_defaults("lean::{name}");'
     for function in functions:
-        calls += f' sweep::report("plain::{name}", "{function}", 0, [] {{ return {function}(sweep::make<at::Tensor>(1)); }});'
+        call = f"[] {{ return {function}(sweep::make<at::Tensor>(1)); }}"
+        calls += f' sweep::report("plain::{name}", "{function}", 0, {call});'
     values = [_shown(_as_written(type_named(type), literal), type_named(type).base) for type, literal in pairs]
     schema = f"(Tensor x, {', '.join(arguments)}) -> str"
     definition = _printing_kernel(types, symint=False)

@@ -1,22 +1,27 @@
 """The sweep of derived variants: a backend lists one variant of many groups, and the others are compared with CPU's.
 
 The listed kernels are CPU's own (tests/native/device/on_cpu), so a difference comes from a generated wrapper. The
-backend is loaded beside the starter device, which cannot be unloaded, so `compare` needs a process of its own.
+backend is loaded beside the starter device, which cannot be unloaded, so the calls get a process of their own.
 """
 
+import importlib
+import json
+import sys
+import warnings
 from collections import Counter
 from typing import NamedTuple
 
 import torch
 import yaml
 
-from support.commands import spawn
+from support.commands import opforge, output_of, spawn
 from support.files import write
 from support.isolation import Death, isolated_map
 from support.paths import ROOT
+from support.torchgen_groups import groups as all_groups
 from support.variant_cases import Cases
 from support.variant_outcomes import cpu_outcome, difference, outcome
-from support.variant_samples import copied, label
+from support.variant_samples import copied, label, recorded_samples, samples_of
 
 KERNELS = ROOT / "tests/native/device/on_cpu"
 #: The kind of kernel that the backend lists.
@@ -57,6 +62,24 @@ def build(folder, way, groups, *options):
     result = spawn("opforge", "compile", *inputs, *outputs, *options, cwd=folder, CXXFLAGS="-O0")
     assert result.status == 0, result.err[-5000:]
     return folder / "libsweep.so"
+
+
+def sweep(folder, way, groups, seed):
+    """Builds the device and the backend, and returns what was compared under "counts", and the "findings"."""
+    device = folder / "device"
+    if not device.exists():
+        assert opforge("init", "backend", device).status == 0
+    result = spawn("opforge", "compile", cwd=device, CXXFLAGS="-O0")
+    assert result.status == 0, result.err[-5000:]
+    request = {
+        "device": str(device),
+        "library": str(build(folder / way, way, groups, "--shards", 2 + len(groups) // 100)),
+        "way": way,
+        "groups": [label(group.functional) for group in groups],
+        "seed": seed,
+    }
+    command = (sys.executable, "-m", "support.variant_sweep")
+    return json.loads(output_of(*command, cwd=ROOT / "tests", stdin_text=json.dumps(request)))
 
 
 def derived_variants(group, way):
@@ -102,3 +125,23 @@ def _on_device(arguments, cpu_scalar):
     kept = {name: value for name, value in arguments.items() if name in (cpu_scalar, "scalars")}
     moved = {name: value for name, value in arguments.items() if name not in kept}
     return copied(moved, DEVICE) | copied(kept) | {"device": DEVICE}
+
+
+def _compare_all(request):
+    warnings.simplefilter("ignore")
+    torch.set_num_threads(1)
+    groups = [group for group in all_groups() if label(group.functional) in request["groups"]]
+    recorded = recorded_samples(groups)
+    sys.path.insert(0, request["device"])
+    importlib.import_module("torch_toy")
+    torch.ops.load_library(request["library"])
+    findings, counts = [], Counter()
+    for group in groups:
+        found, counted = compare(group, request["way"], samples_of(group, recorded), request["seed"])
+        findings += found
+        counts += counted
+    return {"counts": counts, "findings": findings}
+
+
+if __name__ == "__main__":
+    print(json.dumps(_compare_all(json.load(sys.stdin))))

@@ -1,6 +1,7 @@
 """The wrappers of variants that a backend does not write. What they call is in templates/backend/derived.h.j2."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...cpp.convert import options_like, passing
 from ...model.derived_variants import reshapes
@@ -10,6 +11,19 @@ from ...model.schema import Argument
 from ...profiles.backend_facts import backend_facts
 from ..context import Context
 from .wrapper import Wrapper, override_values, wrapper_name
+
+
+class _Turns(NamedTuple):
+    """What an in-place foreach wrapper needs in order to call itself for one index of its lists at a time."""
+
+    #: The expressions for the lengths that must be that of `self`.
+    lengths: list[str]
+    #: The lists of tensors that it reads.
+    lists: list[str]
+    #: The single tensors that it reads at every index.
+    shared: list[str]
+    #: The arguments of the call for `opforge_index`.
+    arguments: list[str]
 
 
 def from_functional(registration: Registration, group: Group, context: Context) -> Wrapper:
@@ -28,7 +42,9 @@ def from_functional(registration: Registration, group: Group, context: Context) 
         operator=operator,
         name=name,
         head=signature.head(name),
-        casts=_may_cast(operator, functional),
+        turns=_turns(operator),
+        cast=_cast(operator, context),
+        strides="Contiguous" if _resizes_to_contiguous(operator) else "OfResult",
         steps=steps,
         callee=wrapper_name(functional, registration.key, context),
         arguments=passing(signature.parameters, context.api(functional).dispatcher.parameters, values),
@@ -74,12 +90,66 @@ def _overlap_checks(operator: Operator, group: Group) -> Iterator[tuple[str, str
             yield "refuse_partial_overlap", name
 
 
-def _may_cast(operator: Operator, functional: Operator) -> bool:
-    """Whether an output may have another dtype than the functional variant's result."""
-    facts = backend_facts()
-    return not (
-        operator.generated or functional.label in facts.same_dtype or functional.label in facts.dtype_from_output
-    )
+def _turns(operator: Operator) -> _Turns | None:
+    if not operator.name.inplace or not operator.label.startswith(backend_facts().pointwise_over_lists):
+        return None
+    turns = _Turns(lengths=[], lists=[], shared=[], arguments=[])
+    for argument in operator.schema.arguments:
+        name = argument.name
+        if argument.type.is_list:
+            turns.arguments.append(f"{name}.slice(opforge_index, 1)")
+            if name != "self":
+                turns.lengths.append(f"{name}.size()")
+            if name != "self" and argument.is_tensor:
+                turns.lists.append(name)
+        elif argument.is_tensor and name == "scalars":
+            # This tensor stands for a list of numbers.
+            turns.arguments.append(f"{name}.narrow(0, opforge_index, 1)")
+            turns.lengths.append(f"static_cast<size_t>({name}.numel())")
+        else:
+            turns.arguments.append(name)
+            if argument.is_tensor:
+                turns.shared.append(name)
+    return turns
+
+
+def _first_tensor(operator: Operator) -> str:
+    """Returns an expression for the first input that is a tensor, which must be a single one."""
+    return next(argument.name for argument in operator.schema.inputs if argument.is_tensor)
+
+
+def _cast(operator: Operator, context: Context) -> str:
+    """Returns an expression for the `Cast` that says which dtypes an output may have."""
+    scope = f"{context.layout.support_namespace}::Cast"
+    rule = "Refused" if operator.generated else backend_facts().casts.get(operator.label, "Allowed")
+    if rule == "IfInputIsComplex":
+        return f"{_first_tensor(operator)}.is_complex() ? {scope}::Allowed : {scope}::Refused"
+    return f"{scope}::{rule}"
+
+
+def _resizes_to_contiguous(operator: Operator) -> bool:
+    return operator.generated or operator.label in backend_facts().resizes_to_contiguous
+
+
+def _computing_in(output: Argument, operator: Operator, context: Context) -> dict[str, str]:
+    """Returns the arguments that make the functional kernel compute in the output's dtype, where CPU does that.
+
+    The rule `dtype` passes it as that argument, and `inputs` converts the tensors to it. With `_if_floating`, either
+    leaves a call alone whose first tensor holds integers.
+    """
+    rule = backend_facts().computes_in_output.get(operator.label)
+    if rule is None:
+        return {}
+    if rule.startswith("dtype"):
+        values = {"dtype": f"std::optional(dtype.value_or({output.name}.scalar_type()))"}
+    else:
+        converted = f"{context.layout.support_namespace}::converted"
+        tensors = [argument.name for argument in operator.schema.inputs if argument.is_tensor]
+        values = {name: f"{converted}({name}, {output.name}.scalar_type())" for name in tensors}
+    if rule.endswith("_if_floating"):
+        holds_integers = f"at::isIntegralType({_first_tensor(operator)}.scalar_type(), /*includeBool=*/true)"
+        return {name: f"({holds_integers} ? {name} : {value})" for name, value in values.items()}
+    return values
 
 
 def _substituted_arguments(
@@ -90,12 +160,13 @@ def _substituted_arguments(
     values = {}
     if functional.schema.options and not schema.options:
         values.update(options_like(outputs[0].name))
-    elif functional.label in backend_facts().dtype_from_output:
-        values["dtype"] = f"dtype.value_or({outputs[0].name}.scalar_type())"
+    else:
+        values.update(_computing_in(outputs[0], registration.operator, context))
     if registration.in_autograd:
         for argument in schema.inputs:
             if argument.writes:
-                values[argument.name] = f"{context.layout.support_namespace}::unchanging({argument.name})"
+                value = values.get(argument.name, argument.name)
+                values[argument.name] = f"{context.layout.support_namespace}::unchanging({value})"
     return values
 
 
@@ -112,6 +183,7 @@ def from_out(registration: Registration, group: Group, context: Context) -> Wrap
         head=signature.head(name),
         inputs=[argument.name for argument in operator.schema.inputs if _has_dtype(argument)],
         results=dict(zip(outputs.values(), dtype_rules, strict=True)),
+        layout=backend_facts().result_layouts.get(operator.label),
         callee=wrapper_name(group.out, registration.key, context),
         arguments=passing(signature.parameters, context.api(group.out).dispatcher.parameters, outputs),
         **override_values(registration, context),

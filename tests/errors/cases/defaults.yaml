@@ -151,3 +151,25 @@
   at: '1:19'
   message: the default 9223372036854775808 does not suit the type 'int'
   fix: give an integer or Mean
+
+- name: default-empty-mask
+  kind: ops
+  input: |
+    - func: lab::zap(Tensor self, bool[2] mask=[]) -> Tensor
+  expect: accept
+
+- name: default-carriage-return
+  kind: ops
+  input: |
+    - func: lab::zap(Tensor self, str end="\r") -> Tensor
+  expect: accept
+
+- name: default-number-for-an-optional-list
+  rule: torch would pass the number, and not a list of it
+  kind: ops
+  input: |
+    - func: lab::zap(Tensor self, int[2]? size=3) -> Tensor
+  expect: refuse
+  at: '1:44'
+  message: the default 3 does not suit the type 'int[2]?'
+  fix: give None, or make the type 'int[2]'

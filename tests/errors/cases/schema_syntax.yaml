@@ -273,3 +273,12 @@
   at: '1:9'
   message: a custom operator is named namespace::name, and this one has no namespace
   fix: write my_library::zap, or use --aten for ATen's own operators
+
+- name: generator-that-is-not-optional
+  kind: ops
+  input: |
+    - func: lab::zap(Tensor self, Generator source) -> Tensor
+  expect: refuse
+  at: '1:31'
+  message: torch takes every C++ generator for an optional one, and would refuse this schema on loading
+  fix: write Generator?

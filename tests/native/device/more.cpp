@@ -90,6 +90,8 @@ Tensor F::cos(const Tensor& self) { return self.mul(self).add(1e-30).sqrt().add(
 static int64_t current() { return c10::impl::VirtualGuardImpl(kDevice).getDevice().index(); }
 int64_t F::current_device(const Tensor&) { return current(); }
 int64_t F::unguarded(const Tensor&, const Tensor&) { return current(); }
+int64_t F::made_on(at::Device) { return current(); }
+Tensor& F::step_(Tensor& self, Tensor&) { return self; }
 c10::SymInt F::halve_symint(c10::SymInt size) { return size / 2; }
 Tensor F::twice(const Tensor& self) { return self.add(self); }
 

@@ -33,6 +33,8 @@ custom:
   - func: halves(SymInt size) -> SymInt
     dispatch:
       CompositeExplicitAutograd: halve
+  - func: made_on(Device device) -> int
+  - func: step_(Tensor(a!) self, Tensor(b!) momentum) -> Tensor(a!)
 custom_autograd:
   - func: twice(Tensor self) -> Tensor
 symint:

@@ -102,4 +102,25 @@ report["vmap"] = vmap(lambda x: odd.alone_(x).sum())(ones.clone()).tolist()
 report["described"] = [odd.describe(1), odd.describe(1, "x", "y", [5, 6], [False, True], [10], [0.5]), odd.nothing()]
 made = [odd.filled([2], 3, dtype=torch.int64), odd.filled([2, 5], device="meta")]
 report["filled"] = [made[0].tolist(), str(made[1].device), list(made[1].shape)]
+# Python's own strings are copied for a boxed call, and these are long enough to reach the heap.
+words = ["a" * 40, "b" * 40]
+report["joined"] = odd.joined(words, torch.device("cpu"))
+report["spelt"] = [functionalize(partial(op, words=words))(torch.zeros(1)).item() for op in (odd.spell_, odd.recite_)]
+
+torch.library.register_fake("odd::triple", torch.empty_like)
+torch.library.register_autograd("odd::triple", lambda context, gradient: gradient * 7)
+torch.library.register_fake("odd::clear", lambda self: None)
+
+
+def with_python_kernels(x):
+    scratch = torch.ones(2, 3)
+    odd.clear(scratch)
+    return (odd.triple(x) + scratch).sum()
+
+
+report["python kernels"] = []
+for function in (with_python_kernels, torch.compile(with_python_kernels, backend="aot_eager", fullgraph=True)):
+    leaf = ones.clone().requires_grad_()
+    total = function(leaf)
+    report["python kernels"].append([total.item(), torch.autograd.grad(total, leaf)[0].mean().item()])
 print(json.dumps(report, indent=1))

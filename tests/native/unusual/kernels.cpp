@@ -140,6 +140,18 @@ std::tuple<std::string, int64_t, bool> describe(int64_t count, c10::string_view 
 
 void nothing() {}
 
+std::string joined(at::ArrayRef<c10::string_view> words, at::Device) {
+  return c10::Join(" ", words);
+}
+
+Tensor& spell_(Tensor& self, at::ArrayRef<c10::string_view> words) {
+  return self.add_(static_cast<int64_t>(std::count(words.at(0).begin(), words.at(0).end(), 'a')));
+}
+
+Tensor triple(const Tensor& self) {
+  return self.mul(3);
+}
+
 std::tuple<at::Scalar, c10::SymInt, at::ScalarType, double, Maybe> rare(
     std::optional<at::Generator>, at::Storage, at::Stream, at::Device, at::Layout, at::MemoryFormat, at::DeviceIndex,
     c10::SymBool, const std::optional<at::Scalar>&, at::ArrayRef<std::vector<int64_t>>) {

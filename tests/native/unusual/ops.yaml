@@ -86,3 +86,16 @@
 
 - func: odd::rare(Generator? g, Storage s, Stream t, Device d, Layout l, MemoryFormat m, DeviceIndex i, SymBool b, Scalar? x, int[][] rows) -> (Scalar, SymInt, ScalarType, float, Tensor?)
   dispatch: {CompositeExplicitAutograd: odd::rare}
+
+# Lists of strings, through the kernels for BackendSelect and for both kinds of functionalization.
+- func: odd::joined(str[] words, Device device) -> str
+  dispatch: {CPU: odd::joined}
+- func: odd::spell_(Tensor(a!) self, str[] words) -> Tensor(a!)
+  dispatch: {CPU: odd::spell_}
+  autogen: spell, spell.out
+- func: odd::recite_(Tensor(a!) self, str[] words) -> Tensor(a!)
+  dispatch: {CPU: odd::spell_}
+
+# Python registers a derivative and a fake kernel for this one.
+- func: odd::triple(Tensor self) -> Tensor
+  dispatch: {CPU: odd::triple}
