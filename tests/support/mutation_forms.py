@@ -163,11 +163,17 @@ def _entries(operator):
 
 
 def backend_yaml(operators):
-    """The backend's key is CPU, so that it needs no device of its own."""
-    custom = [{"func": each.schema, "dispatch": {each.kind.keys: each.kernel}} for each in operators]
+    """The kernels are called on CPU, so that the backend needs no device."""
+    custom = [{"func": each.schema, "dispatch": _backend_kernels(each)} for each in operators]
     items = "".join(f"  - {json.dumps(item)}\n" for item in custom)
-    head = f"backend: CPU\ncpp_namespace: {NAMESPACE}\nclass_name: Kernels\ncustom_namespace: {NAMESPACE}\n"
+    head = f"backend: PrivateUse1\ncpp_namespace: {NAMESPACE}\nclass_name: Kernels\ncustom_namespace: {NAMESPACE}\n"
     return f"{head}custom:\n{items}"
+
+
+def _backend_kernels(operator):
+    """A backend's operator has a kernel on the backend's own key, unless it has a composite one."""
+    keys = operator.kind.keys
+    return {keys if keys.startswith("Composite") else f"{keys}, PrivateUse1": operator.kernel}
 
 
 # C++.
@@ -223,7 +229,7 @@ void compute(bool uses_pointers, const at::Tensor& x, const Tensors& mutated, co
 
 def kernels_cpp(operators, target):
     if target == "backend":
-        header, scope = '"CPUNativeFunctions.h"', f"{NAMESPACE}::Kernels"
+        header, scope = '"PrivateUse1NativeFunctions.h"', f"{NAMESPACE}::Kernels"
     else:
         header, scope = f"<{NAMESPACE}/NativeFunctions.h>", f"{NAMESPACE}::native"
     text = f"#include {header}\n{_ARITHMETIC}"
