@@ -44,8 +44,8 @@ NOTES = {
     "result_layouts": "Those whose results are not laid out as the out variant's: see Layout in backend/derived.h.j2.",
 }
 #: The rules of each table. Of those that fit equally well, the first is taken.
-CASTS = ("Allowed", "Refused", "IfInputIsComplex", "NotToComplex", "NotWider", "Masks", "Unchecked")
-STEERINGS = ("dtype", "dtype_if_floating", "inputs", "inputs_if_floating")
+CASTS = ("Allowed", "Refused", "IfInputIsComplex", "NotToComplex", "NotWider", "Unchecked")
+STEERINGS = ("dtype", "dtype_if_floating", "inputs")
 LAYOUTS = ("Kept", "Contiguous", "LikeFirst", "FormatOfFirst")
 
 
@@ -70,8 +70,6 @@ def may_cast(rule, result, output, first):
     """Whether `Cast` in backend/derived.h.j2 lets a result of one dtype into an output of another."""
     if rule == "Unchecked":
         return True
-    if rule == "Masks":
-        return output in (torch.bool, torch.uint8)
     conditions = {
         "Refused": False,
         "IfInputIsComplex": first.is_complex,
@@ -131,7 +129,9 @@ def dtype_verdicts(group, variant, case):
     for rule in STEERINGS:
         inputs = steered(rule, group, case.arguments, outputs[0].dtype)
         if inputs is not None and len(outputs) == 1:
-            verdicts[rule] = verdict("Allowed", results_of(group.functional, copied(inputs)), outputs, first, accepted)
+            wrong, misjudged = verdict("Allowed", results_of(group.functional, copied(inputs)), outputs, first, accepted)
+            # To refuse an output of the result's own dtype is as bad as a wrong value.
+            verdicts[rule] = (1, 0) if misjudged and accepted and verdicts["Refused"] == (0, 0) else (wrong, misjudged)
     return verdicts
 
 

@@ -25,9 +25,8 @@ def main():
     listed = [group for group in groups() if variant_sweep.can_be_listed(group)]
     with tempfile.TemporaryDirectory() as temporary:
         folder = (options.folder or Path(temporary)).absolute()
-        reports = {
-            way: variant_sweep.sweep(folder, way, listed, options.seed) for way in options.way or variant_sweep.WAYS
-        }
+        ways = options.way or variant_sweep.WAYS
+        reports = {way: variant_sweep.sweep(folder, way, listed, options.seed, with_opinfo=True) for way in ways}
     print(json.dumps(reports, indent=1))
     return any(report["findings"] for report in reports.values())
 

@@ -17,6 +17,7 @@ from opforge.profiles.profile import load_profile
 from support.commands import generate, output_of, run, spawn
 from support.files import write
 from support.fuzzing import read_schema
+from support.installed_torch import TORCH
 
 PROFILE = load_profile("2.13")
 #: What may follow `=`. Each is tried with every type.
@@ -205,9 +206,9 @@ def _build_and_run(jobs):
     assert result.status == 0, result.err[:20_000]
     assert list(Path("lean/.opforge/compile/lean").glob("*Register*.cpp"))
     main = write(Path("main.cpp"), "void run_sweep();\nint main() { run_sweep(); }\n")
-    output_of("g++", sanitize, main, Path("libsweep.so").resolve(), "-o", "sweep")
+    output_of("g++", sanitize, main, Path("libsweep.so").resolve(), "-o", "sweep", f"-Wl,-rpath-link,{TORCH / 'lib'}")
     # torch never frees its registrations.
-    return run("./sweep", ASAN_OPTIONS="detect_leaks=0")
+    return run("./sweep", ASAN_OPTIONS="detect_leaks=0", LD_LIBRARY_PATH=str(TORCH / "lib"))
 
 
 class Outcome(NamedTuple):

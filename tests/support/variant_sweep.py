@@ -20,6 +20,7 @@ from support.isolation import Death, isolated_map
 from support.paths import ROOT
 from support.torchgen_groups import groups as all_groups
 from support.variant_cases import Cases
+from support.variant_excuses import excuse_for, listed_excuse
 from support.variant_outcomes import cpu_outcome, difference, outcome
 from support.variant_samples import copied, label, recorded_samples, samples_of
 
@@ -30,6 +31,8 @@ WAYS = ("functional", "out")
 DEVICE = torch.device("privateuseone", 1)
 #: The device's tensors are made and moved with these, so they stay as the starter has them.
 MOVES_TENSORS = ("copy", "_to_copy", "_copy_from", "_copy_from_and_resize", "empty", "empty_strided", "resize", "set")
+#: The kernel in on_cpu.cpp cannot return the tensors that these make.
+MAKES_SPECIAL_TENSORS = ("_efficientzerotensor", "_nested_tensor_from_tensor_list", "_pin_memory")
 
 
 class Finding(NamedTuple):
@@ -42,7 +45,7 @@ class Finding(NamedTuple):
 
 
 def can_be_listed(group):
-    return label(group.functional).partition(".")[0] not in MOVES_TENSORS
+    return label(group.functional).partition(".")[0] not in MOVES_TENSORS + MAKES_SPECIAL_TENSORS
 
 
 def build(folder, way, groups, *options):
@@ -64,8 +67,12 @@ def build(folder, way, groups, *options):
     return folder / "libsweep.so"
 
 
-def sweep(folder, way, groups, seed):
-    """Builds the device and the backend, and returns what was compared under "counts", and the "findings"."""
+def sweep(folder, way, groups, seed, *, with_opinfo):
+    """Builds the device and the backend, and compares. It takes a minute to record OpInfo's samples.
+
+    Returns what was compared under "counts", the number of known differences by their reason under "excused", and
+    all other differences under "findings".
+    """
     device = folder / "device"
     if not device.exists():
         assert opforge("init", "backend", device).status == 0
@@ -77,6 +84,7 @@ def sweep(folder, way, groups, seed):
         "way": way,
         "groups": [label(group.functional) for group in groups],
         "seed": seed,
+        "with opinfo": with_opinfo,
     }
     command = (sys.executable, "-m", "support.variant_sweep")
     return json.loads(output_of(*command, cwd=ROOT / "tests", stdin_text=json.dumps(request)))
@@ -88,10 +96,10 @@ def derived_variants(group, way):
 
 
 def compare(group, way, samples, seed):
-    """Returns the findings for one group, and counts of what was compared."""
+    """Returns the findings for one group, counts of what was compared, and counts of the excuses."""
     variants = derived_variants(group, way)
     if not variants or not samples:
-        return [], Counter()
+        return [], Counter(), Counter()
 
     def calls():
         for case in Cases(group, samples, seed):
@@ -104,20 +112,26 @@ def compare(group, way, samples, seed):
         want = cpu_outcome(variant, case)
         got = outcome(variant, _on_device(case.arguments, case.cpu_scalar))
         found = difference(got, want, case)
-        if not found and any(tensor.device != DEVICE and tensor.dim() > 0 for tensor in got.tensors):
-            found = "device", str([tensor.device for tensor in got.tensors])
-        return found and Finding(label(variant), found[0], case.description, found[1]), want.error is None
+        if not found and any(tensor.device != DEVICE for tensor in got.results):
+            found = "device", str([tensor.device for tensor in got.results])
+        count = "refused calls" if want.error else "accepted calls"
+        if not found:
+            return count, None, None
+        finding = Finding(label(variant), found[0], case.description, found[1])
+        return count, finding, excuse_for(finding, variant, case, got)
 
-    findings, counts = [], Counter(groups=1, variants=len(variants))
+    findings, counts, excuses = [], Counter(groups=1, variants=len(variants)), Counter()
     for result in isolated_map(check, calls):
         if isinstance(result, Death):
-            findings.append(Finding(label(group.functional), "crash", "", result.reason))
-            continue
-        finding, is_accepted = result
-        counts["accepted calls" if is_accepted else "refused calls"] += 1
-        if finding:
+            crash = Finding(label(group.functional), "crash", "", result.reason)
+            result = "crashes", crash, listed_excuse(crash)
+        count, finding, excuse = result
+        counts[count] += 1
+        if excuse:
+            excuses[excuse] += 1
+        elif finding:
             findings.append(finding)
-    return findings, counts
+    return findings, counts, excuses
 
 
 def _on_device(arguments, cpu_scalar):
@@ -131,16 +145,17 @@ def _compare_all(request):
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
     groups = [group for group in all_groups() if label(group.functional) in request["groups"]]
-    recorded = recorded_samples(groups)
+    recorded = recorded_samples(groups) if request["with opinfo"] else {}
     sys.path.insert(0, request["device"])
     importlib.import_module("torch_toy")
     torch.ops.load_library(request["library"])
-    findings, counts = [], Counter()
+    findings, counts, excuses = [], Counter(), Counter()
     for group in groups:
-        found, counted = compare(group, request["way"], samples_of(group, recorded), request["seed"])
+        found, counted, excused = compare(group, request["way"], samples_of(group, recorded), request["seed"])
         findings += found
         counts += counted
-    return {"counts": counts, "findings": findings}
+        excuses += excused
+    return {"counts": counts, "excused": excuses, "findings": findings}
 
 
 if __name__ == "__main__":

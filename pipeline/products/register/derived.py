@@ -134,22 +134,21 @@ def _resizes_to_contiguous(operator: Operator) -> bool:
 def _computing_in(output: Argument, operator: Operator, context: Context) -> dict[str, str]:
     """Returns the arguments that make the functional kernel compute in the output's dtype, where CPU does that.
 
-    The rule `dtype` passes it as that argument, and `inputs` converts the tensors to it. With `_if_floating`, either
-    leaves a call alone whose first tensor holds integers.
+    The rule `inputs` converts the tensors to it, and `dtype` passes it as that argument. `dtype_if_floating` does so
+    unless the first tensor holds integers.
     """
     rule = backend_facts().computes_in_output.get(operator.label)
     if rule is None:
         return {}
-    if rule.startswith("dtype"):
-        values = {"dtype": f"std::optional(dtype.value_or({output.name}.scalar_type()))"}
-    else:
+    if rule == "inputs":
         converted = f"{context.layout.support_namespace}::converted"
         tensors = [argument.name for argument in operator.schema.inputs if argument.is_tensor]
-        values = {name: f"{converted}({name}, {output.name}.scalar_type())" for name in tensors}
-    if rule.endswith("_if_floating"):
+        return {name: f"{converted}({name}, {output.name}.scalar_type())" for name in tensors}
+    dtype = f"std::optional(dtype.value_or({output.name}.scalar_type()))"
+    if rule == "dtype_if_floating":
         holds_integers = f"at::isIntegralType({_first_tensor(operator)}.scalar_type(), /*includeBool=*/true)"
-        return {name: f"({holds_integers} ? {name} : {value})" for name, value in values.items()}
-    return values
+        return {"dtype": f"({holds_integers} ? dtype : {dtype})"}
+    return {"dtype": dtype}
 
 
 def _substituted_arguments(
