@@ -16,6 +16,8 @@ _SPACE_AROUND_PUNCTUATION = re.compile(r"\s*([\[\],])\s*|(?<=-)\s+")
 
 _INTEGER_TYPES = ("int", "SymInt")
 _DEVICE_INDICES = range(-128, 128)
+#: c10::SymInt keeps a smaller integer on the heap, and torch then takes a list that has one for symbolic.
+_LEAST_LISTED_SYMINT = -(2**62)
 _NUMBER_TYPES = ("float", "Scalar")
 #: Only a list of one of these can have a default.
 _LIST_ITEM_TYPES = ("int", "SymInt", "float", "bool")
@@ -89,10 +91,16 @@ def suits(default: str, type: Type) -> bool:
         items = [] if default == "[]" else default[1:-1].split(",")
         if type.base == "bool" and len(items) not in (0, type.size):
             return False
-        return all(suits(item, type.element) for item in items)
+        return all(_suits_item(item, type.base) for item in items)
     # One number stands for all the elements of a sized list.
     is_number = default[-1] in "0123456789."
-    return type.size is not None and is_number and suits(default, type.element)
+    return type.size is not None and is_number and _suits_item(default, type.base)
+
+
+def _suits_item(item: str, base: str) -> bool:
+    if base == "SymInt" and _is_integer(item):
+        return int(item) >= _LEAST_LISTED_SYMINT
+    return _suits_base(item, base)
 
 
 def _suits_base(default: str, base: str) -> bool:
@@ -131,7 +139,8 @@ def expected(type: Type) -> str:
         return ""
     if type.base == "bool":
         return f"a list of {type.size} in brackets, each item {expected(type.element)}"
-    return f"a list in brackets, each item {expected(type.element)}"
+    limit = f", and none below {_LEAST_LISTED_SYMINT}" if type.base == "SymInt" else ""
+    return f"a list in brackets, each item {expected(type.element)}{limit}"
 
 
 def _base_defaults(base: str) -> list[str]:

@@ -22,7 +22,7 @@ from support.installed_torch import TORCH
 PROFILE = load_profile("2.13")
 #: What may follow `=`. Each is tried with every type.
 LITERALS = r"""
-    None True False 0 -0 1 -3 127 300 9007199254740993 9223372036854775807 -9223372036854775807
+    None True False 0 -0 1 -3 127 300 9007199254740993 9223372036854775807 -9223372036854775807 -4611686018427387904
     1. .5 -0.0 2.5 1e3 1E3 5E-1 -1.5E+3 0E0 1e-300
     Mean long float complex strided contiguous_format
     [] [0] [0,0] [1,-2,3] [Mean] [1.5,1E3] [-0] [9007199254740993] [True,False]

@@ -173,3 +173,13 @@
   at: '1:44'
   message: the default 3 does not suit the type 'int[2]?'
   fix: give None, or make the type 'int[2]'
+
+- name: default-too-small-for-a-list-of-symints
+  rule: every call that left it out would raise
+  kind: ops
+  input: |
+    - func: lab::zap(Tensor self, SymInt[] size=[-4611686018427387905]) -> Tensor
+  expect: refuse
+  at: '1:45'
+  message: the default [-4611686018427387905] does not suit the type 'SymInt[]'
+  fix: give a list in brackets, each item an integer, and none below -4611686018427387904
