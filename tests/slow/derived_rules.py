@@ -129,7 +129,9 @@ def dtype_verdicts(group, variant, case):
     for rule in STEERINGS:
         inputs = steered(rule, group, case.arguments, outputs[0].dtype)
         if inputs is not None and len(outputs) == 1:
-            wrong, misjudged = verdict("Allowed", results_of(group.functional, copied(inputs)), outputs, first, accepted)
+            wrong, misjudged = verdict(
+                "Allowed", results_of(group.functional, copied(inputs)), outputs, first, accepted
+            )
             # To refuse an output of the result's own dtype is as bad as a wrong value.
             verdicts[rule] = (1, 0) if misjudged and accepted and verdicts["Refused"] == (0, 0) else (wrong, misjudged)
     return verdicts

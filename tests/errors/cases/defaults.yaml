@@ -123,7 +123,7 @@
   expect: refuse
   at: '1:22'
   message: the default [1] does not suit the type 'int[]?'
-  fix: give None
+  fix: give None, or make the type 'int[]'
 
 - name: default-symbool
   kind: aten
