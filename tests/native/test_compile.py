@@ -31,7 +31,7 @@ KERNELS = """
     Tensor blend_cpu(const Tensor& self, const Tensor& other, double weight, ArrayRef<double> shifts) {
       return self.lerp(other, weight).add(shifts[0]);
     }
-    void wipe_cpu(Tensor& self) { *self.data_ptr<float>() = 0; }
+    Tensor& wipe_cpu(Tensor& self) { *self.data_ptr<float>() = 0; return self; }
     } // namespace at::native
 """
 BLEND = """
@@ -41,10 +41,10 @@ BLEND = """
     CPU: blend_cpu
   autogen: blend.out
 
-- func: wipe(Tensor(a!) self) -> ()
+- func: wipe_(Tensor(a!) self) -> Tensor(a!)
   dispatch:
     CPU: wipe_cpu
-  autogen: wipe_functional
+  autogen: wipe, wipe.out
 """
 
 
@@ -173,7 +173,7 @@ def test_an_overlay_adds_an_operator_and_changes_a_kernel(tmp_path, monkeypatch)
         print(torch.ops.aten.blend(a, b, shifts=[1.0], out=out) is out, out.tolist())
         print(a.flip(0).tolist())
         print([name for name in ("flip", "flip.out", "roll") if "overlay" in torch._C._dispatch_dump("aten::" + name)])
-        torch.ops.aten.wipe(b)
+        torch.ops.aten.wipe_(b)
         print(b.tolist(), b._version, out._version > 0)
     """
     expected = ["[10.25, 10.25]", "True [1.5, 1.5]", "[1000.0, 1000.0]", "['flip']", "[0.0, 1.0] 1 True"]

@@ -21,7 +21,6 @@ ATEN_CALLS = """
     number - x
     x.sub_(number)
     torch.sub(number, x, out=x.new_empty(0))
-    torch.sub(number, number, out=x.new_empty(0))
     torch.atan2(number, x)
     torch.atan2(number, x, out=x.new_empty(0))
     torch.mul(number, number, out=x.new_empty(0))

@@ -1,6 +1,7 @@
 """The wrappers of variants that a backend does not write. What they call is in templates/backend/derived.h.j2."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...cpp.convert import options_like, passing
@@ -10,6 +11,7 @@ from ...model.registration import Registration
 from ...model.schema import Argument
 from ...profiles.backend_facts import backend_facts
 from ..context import Context
+from .guards import guard_statements
 from .wrapper import Wrapper, override_values, wrapper_name
 
 
@@ -42,6 +44,7 @@ def from_functional(registration: Registration, group: Group, context: Context) 
         operator=operator,
         name=name,
         head=signature.head(name),
+        guard=_guard_for_outs(registration, name, context),
         turns=_turns(operator),
         cast=_cast(operator, context),
         strides="Contiguous" if _resizes_to_contiguous(operator) else "OfResult",
@@ -54,6 +57,13 @@ def from_functional(registration: Registration, group: Group, context: Context) 
         **override_values(registration, context),
     )
     return Wrapper(registration, name, signature, definition)
+
+
+def _guard_for_outs(registration: Registration, name: str, context: Context) -> str:
+    """The functional kernel has a guard of its own, but sees no out, and an out may be all that is on the device."""
+    if not registration.operator.schema.outs or not context.layout.finds_call_device:
+        return ""
+    return guard_statements(replace(registration, checks_device=False), name, context)
 
 
 def _outputs(operator: Operator) -> list[Argument]:
@@ -124,6 +134,8 @@ def _cast(operator: Operator, context: Context) -> str:
     rule = "Refused" if operator.generated else backend_facts().casts.get(operator.label, "Allowed")
     if rule == "IfInputIsComplex":
         return f"{_first_tensor(operator)}.is_complex() ? {scope}::Allowed : {scope}::Refused"
+    if backend_facts().computes_in_output.get(operator.label, "").startswith("dtype"):
+        return f"dtype.has_value() ? {scope}::Refused : {scope}::{rule}"
     return f"{scope}::{rule}"
 
 

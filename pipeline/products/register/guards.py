@@ -45,7 +45,7 @@ def guard_statements(registration: Registration, wrapper: str, context: Context)
 def _all_arguments(registration: Registration) -> DeviceArguments:
     schema = registration.operator.schema
     checked, checked_keywords, guarded = [], [], []
-    if registration.checks_device and _may_hold_several_tensors(schema):
+    if registration.checks_device:
         checked = _named("Tensor", (*schema.outs, *schema.positional))
         checked_keywords = _named("Tensor", schema.keywords)
     if registration.guards_device:
@@ -84,8 +84,3 @@ def _leading_tensors(schema: Schema) -> list[str]:
     """Returns `self`, the outs and the positional tensors, in that order."""
     self_argument = [schema.self_argument] if schema.self_argument else []
     return _named("Tensor", (*self_argument, *schema.outs, *schema.positional))
-
-
-def _may_hold_several_tensors(schema: Schema) -> bool:
-    tensors = [argument for argument in schema.arguments if argument.is_tensor]
-    return len(tensors) > 1 or any(argument.type.has_list for argument in tensors)
