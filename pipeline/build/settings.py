@@ -21,6 +21,9 @@ class CompileOptions(NamedTuple):
     remote: str | None = None
     remote_read_only: bool = False
     launcher: str | None = None
+    include_dirs: tuple[str, ...] = ()
+    #: The folder of the configuration file, or else the current one. It is no option.
+    project_folder: str = "."
 
 
 class Settings(NamedTuple):

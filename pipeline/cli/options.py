@@ -111,7 +111,8 @@ CHECK_OPTIONS = (
 COMPILE_OPTIONS = (
     Option("keys", WORDS, "the dispatch keys to build (default: all that can be built here)", "KEY,..."),
     Option("overlay", FLAG, "build only what differs from the installed wheel"),
-    Option("sources", PATHS, "your own C++ files", "FILE", takes_many=True),
+    Option("sources", PATHS, "your own C++ and CUDA files, and objects or libraries to link", "FILE", takes_many=True),
+    Option("include-dirs", PATHS, "folders of headers that your sources include", "DIR", takes_many=True),
     Option("library", PATH, "where to put the shared library", "FILE"),
     Option("remote", TEXT, "ccache's remote storage: an http:// or redis:// address", "URL"),
     Option("remote-read-only", FLAG, "take objects from the remote, and give it none"),

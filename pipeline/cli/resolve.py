@@ -32,6 +32,7 @@ def resolve(
         raise UsageError(Diagnostic("--impl checks the kernels of a backend or a library, not ATen's"))
     values.setdefault("out", configuration.beside(DEFAULT_OUT))
     values.setdefault("cache", configuration.cache_folder())
+    values["project-folder"] = configuration.beside(".")
     return _settings_from(values)
 
 

@@ -1,26 +1,29 @@
 """Brings the objects of a compile job up to date.
 
-A build has three steps: ninja_files.py writes the commands, outdated.py finds the objects that need making, and
-compilation.py has ninja make them.
+commands.py gives the plain compiler's command for each source, and an object's receipt says whether it is still what
+that command makes. compilation.py makes the others, through ccache.py and with the shortcuts of precompiled.py.
 """
 
+import sys
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
 from pathlib import Path
 
 from ..base.diagnostics import Diagnostic, Failure
 from ..system.lock import FileLock
-from . import object_cache
-from .build_folder import BuildFolder
-from .ccache_results import CommandResult
-from .compilation import Compilation
-from .compile_commands import write_compile_commands
+from . import cuda, object_cache
+from .ccache import Ccache
+from .commands import Command, Commands
+from .compilation import Compilation, Outcome, Result
+from .inputs import InputFiles
 from .job import CompileJob, TranslationUnit
-from .ninja import Ninja
-from .ninja_files import write_ninja_files
-from .outdated import Outdated, find_outdated
-from .precompiled import PrecompiledHeader
+from .precompiled import PrecompiledHeaders
+from .prelude import PreludeFinder
 from .report import CompileReport
-from .toolchain import Compiler, Torch, flags_from_environment
+from .toolchain import Compiler, Torch
+
+_CLEAR_LINE = "\r\x1b[K"
 
 
 class CompilerErrors(Failure):
@@ -31,104 +34,113 @@ class CompilerErrors(Failure):
         self.printed = printed
 
 
+def lock_build_folder(path: Path) -> FileLock:
+    """Waits until no other build uses the folder, and returns its lock. The folder is made if it is missing."""
+    lock = FileLock(path / "lock")
+    if (path / "build.ninja").exists():
+        # The first release built with ninja. Nothing reads its files, one of which has 400 MB.
+        for pattern in ("objects/*", "bin/*", "*prelude*", ".ninja*", "*.ninja"):
+            for file in path.glob(pattern):
+                file.unlink()
+    return lock
+
+
 class ObjectBuilder:
-    """Makes the objects of a job. Use it inside `lock_build_folder(job.folder)`, which gives `lock`."""
+    """Makes the objects of a job, once. Use it inside `lock_build_folder(job.folder)`, which gives `lock`."""
 
-    def __init__(self, job: CompileJob, torch: Torch, compiler: Compiler, lock: FileLock) -> None:
+    def __init__(
+        self, job: CompileJob, torch: Torch, compiler: Compiler, lock: FileLock, report: CompileReport
+    ) -> None:
         self.job = job
+        self._torch = torch
         self._compiler = compiler
-        self._folder = BuildFolder(job, torch, flags_from_environment("CXXFLAGS"))
-        self._ninja = Ninja(self._folder, lock)
-        self._ccache = object_cache.find_ccache()
+        self._report = report
+        self._files = InputFiles(job.working_folder, lock.wait_for_next_tick())
+        self._commands = Commands(job, torch, compiler)
+        self._command_of = {unit: self._commands.of(unit) for unit in job.translation_units}
+        self._ccache = Ccache(job, lock, report)
+        self._compilation = Compilation(job, self._files, self._ccache, lock)
 
-    def object_path(self, translation_unit: TranslationUnit) -> Path:
-        return self._folder.path / self._folder.object_names[translation_unit]
+    def object_path(self, unit: TranslationUnit) -> Path:
+        return self.job.working_folder / self._command_of[unit].output
 
     def outdated(self) -> list[TranslationUnit]:
         """Returns the translation units that `build` would compile or take from the cache. It makes no object."""
-        with self._folder.links_in_place():
-            headers = self._write_build_files()
-            outdated = self._find_outdated(self.job.translation_units, headers)
-        return [
-            translation_unit
-            for translation_unit in self.job.translation_units
-            if self._folder.object_names[translation_unit] in outdated.objects
-        ]
+        with self._commands.links_in_place():
+            return self._outdated_among(self.job.translation_units)
 
-    def build(self, report: CompileReport, only: Collection[TranslationUnit] | None = None) -> None:
-        """Brings the objects up to date, and adds what it did to `report`. Raises CompilerErrors if a source is wrong.
+    def build(self, only: Collection[TranslationUnit] | None = None) -> None:
+        """Builds all the translation units, or `only` some, and reports them. Raises CompilerErrors."""
+        units = list(self.job.translation_units if only is None else only)
+        self._commands.write_for_editors()
+        if object_cache.find_ccache() is None:
+            losses = "objects are not cached, the remote is not used" if self.job.remote else "objects are not cached"
+            self._report.note(f"ccache is not installed, so {losses} and an edit that is undone compiles again")
+        with self._commands.links_in_place():
+            outdated = self._outdated_among(units)
+            results = self._make(outdated) if outdated else {}
+            messages = {unit: self._commands.with_real_paths(result.messages) for unit, result in results.items()}
+        failed = [unit for unit in units if unit in results and results[unit].outcome is Outcome.FAILED]
+        if failed:
+            raise CompilerErrors({unit.source: messages[unit] for unit in failed})
+        lists = {
+            Outcome.UP_TO_DATE: self._report.up_to_date,
+            Outcome.CACHED: self._report.cached,
+            Outcome.COMPILED: self._report.compiled,
+        }
+        for unit in units:
+            lists[results[unit].outcome if unit in results else Outcome.UP_TO_DATE] += unit.reported_sources
+            self._report.output += messages.get(unit, "")
 
-        With `only`, it builds and reports just those of the job's translation units, and the precompiled headers that
-        they need. The ninja files still describe the whole job, so building it in parts gives the same objects.
-        """
-        translation_units = self._select(only)
-        compilation = Compilation(self._folder, self._ninja, self._compiler, self._ccache, report)
-        with self._folder.links_in_place():
-            headers = self._write_build_files()
-            outdated = self._find_outdated(translation_units, headers)
-            if self._ccache is None:
-                self._note_missing_ccache(report)
-            if outdated.objects:
-                failed = compilation.make(outdated)
-                if failed:
-                    sources = self._sources_by_output(headers)
-                    raise CompilerErrors({sources[output]: compilation.results[output].printed for output in failed})
-        self._report_objects(translation_units, compilation.results, report)
-        _report_headers(headers.values(), compilation.results, report)
-        report.output += "".join(result.printed for result in compilation.results.values())
+    def _outdated_among(self, units: Sequence[TranslationUnit]) -> list[TranslationUnit]:
+        return [unit for unit in units if self._compilation.up_to_date(self._command_of[unit]) is None]
 
-    def _select(self, only: Collection[TranslationUnit] | None) -> Sequence[TranslationUnit]:
-        """Returns the translation units to build, in the job's order."""
-        if only is None:
-            return self.job.translation_units
-        for translation_unit in only:
-            if translation_unit not in self._folder.object_names:
-                raise ValueError(f"{translation_unit} is not a part of this job")
-        return [translation_unit for translation_unit in self.job.translation_units if translation_unit in only]
+    def _make(self, units: list[TranslationUnit]) -> dict[TranslationUnit, Result]:
+        """After a failure it lets the running compilers finish, and starts no more."""
+        self._ccache.connect(self._command_of[units[0]])
+        headers = PrecompiledHeaders(self.job, self._compiler, self._commands, self._compilation, self._preludes(units))
+        results: dict[TranslationUnit, Result] = {}
+        has_failed = False
 
-    def _write_build_files(self) -> dict[str, PrecompiledHeader]:
-        """Returns the job's precompiled headers, by prelude."""
-        headers = write_ninja_files(self._folder, self._compiler)
-        write_compile_commands(self._folder, self._compiler)
-        return headers
+        def make(unit: TranslationUnit) -> None:
+            nonlocal has_failed
+            if not has_failed:
+                command = self._command_of[unit]
+                results[unit] = self._compilation.make(command, partial(headers.shortcut_for, command))
+                has_failed = has_failed or results[unit].outcome is Outcome.FAILED
 
-    def _find_outdated(
-        self, translation_units: Sequence[TranslationUnit], headers: dict[str, PrecompiledHeader]
-    ) -> Outdated:
-        object_names = [self._folder.object_names[translation_unit] for translation_unit in translation_units]
-        preludes = {translation_unit.prelude for translation_unit in translation_units}
-        header_names = [header.output for header in headers.values() if header.prelude in preludes]
-        return find_outdated(self._ninja, self._folder.path, object_names, header_names)
+        with ThreadPoolExecutor(self.job.processes) as pool:
+            try:
+                futures = {pool.submit(make, unit): unit for unit in units}
+                for count, future in enumerate(as_completed(futures), start=1):
+                    future.result()
+                    _show_progress(f"[{count}/{len(units)}] {futures[future].source.name}")
+            except BaseException:
+                has_failed = True
+                self._compilation.stop()
+                raise
+            finally:
+                _show_progress("")
+        headers.remove_least_recently_used()
+        self._report_headers(headers.results.values())
+        return results
 
-    def _sources_by_output(self, headers: dict[str, PrecompiledHeader]) -> dict[str, Path]:
-        sources = {name: translation_unit.source for translation_unit, name in self._folder.object_names.items()}
-        for header in headers.values():
-            sources[header.output] = self._folder.path / header.prelude
-        return sources
+    def _preludes(self, units: list[TranslationUnit]) -> dict[Command, str]:
+        finder = PreludeFinder(self._files, self._commands.name(self.job.out), self._torch.include_folders)
+        commands = [self._command_of[unit] for unit in units if not cuda.is_cuda_source(unit.source)]
+        return {command: finder.prelude_of(command.source) for command in commands}
 
-    def _note_missing_ccache(self, report: CompileReport) -> None:
-        losses = "objects are not cached"
-        if self.job.remote:
-            losses += ", the remote is not used"
-        report.note(f"ccache is not installed, so {losses} and an edit that is undone compiles again")
-
-    def _report_objects(
-        self, translation_units: Sequence[TranslationUnit], results: dict[str, CommandResult], report: CompileReport
-    ) -> None:
-        for translation_unit in translation_units:
-            result = results.get(self._folder.object_names[translation_unit])
-            if result is None:
-                report.up_to_date.append(translation_unit.source)
-            elif result.is_cache_hit:
-                report.cached.append(translation_unit.source)
-            else:
-                report.compiled.append(translation_unit.source)
+    def _report_headers(self, results: Collection[Result]) -> None:
+        outcomes = {result.outcome for result in results}
+        if Outcome.COMPILED in outcomes:
+            self._report.precompiled_header = "compiled"
+        elif Outcome.CACHED in outcomes:
+            self._report.precompiled_header = "cached"
+        for result in results:
+            if result.outcome is not Outcome.FAILED:
+                self._report.output += self._commands.with_real_paths(result.messages)
 
 
-def _report_headers(
-    headers: Collection[PrecompiledHeader], results: dict[str, CommandResult], report: CompileReport
-) -> None:
-    header_results = [results[header.output] for header in headers if header.output in results]
-    if header_results:
-        all_cached = all(result.is_cache_hit for result in header_results)
-        report.precompiled_header = "cached" if all_cached else "compiled"
+def _show_progress(line: str) -> None:
+    if sys.stderr.isatty():
+        print(_CLEAR_LINE + line, end="", file=sys.stderr, flush=True)

@@ -1,123 +1,140 @@
-"""Makes the outdated objects, with whatever caches work.
-
-A faulty cache never fails a build. ninja is run with the remote cache, then if need be with the local cache alone, and
-then without ccache.
-"""
+"""Makes one object or precompiled header, from the cache or with the compiler, and writes its receipt."""
 
 import os
-import shutil
-from collections.abc import Sequence
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from enum import Enum, auto
 from typing import NamedTuple
 
-from . import object_cache
-from .build_folder import BuildFolder
-from .ccache_results import CommandResult, Storage, damaged_storages, take_command_results
-from .ninja import CCACHE_LOG, Ninja
-from .ninja_files import FETCH_FILE
-from .outdated import Outdated
-from .report import CompileReport
-from .toolchain import Compiler
+from ..base.digest import Digest
+from ..system.lock import FileLock
+from .ccache import Ccache
+from .commands import Command
+from .inputs import InputFiles, read_depfile, write_depfile
+from .job import CompileJob
+from .receipts import Receipt, read_receipt, receipt_path, write_receipt
+from .toolchain import digest_of_words
+from .user_flags import files_named_by
+
+#: The folder in the build folder that holds the precompiled headers and their sources.
+PRECOMPILED = "precompiled"
 
 
-class _CacheSetup(NamedTuple):
-    """An environment in which ninja's commands use ccache."""
+class Outcome(Enum):
+    """How an output came about."""
 
-    environment: dict[str, str]
-    #: The warning to give when ccache fails in this environment, before the next one is tried.
-    warning: str
+    UP_TO_DATE = auto()
+    CACHED = auto()
+    COMPILED = auto()
+    FAILED = auto()
+
+
+class Result(NamedTuple):
+    """What became of one command."""
+
+    outcome: Outcome
+    #: What the compiler printed.
+    messages: str = ""
+    #: The compiler's names for the files that the output depends on.
+    inputs: tuple[str, ...] = ()
+
+
+class Shortcut(NamedTuple):
+    """Flags that save the compiler time and leave its output as it is, so that they enter no key."""
+
+    flags: tuple[str, ...] = ()
+    #: The files that the compiler need not read with these flags, and on which its output depends all the same.
+    inputs: tuple[str, ...] = ()
 
 
 class Compilation:
-    """One build's runs of ninja. It gives up each cache that fails, and tells the user of the faults."""
+    """Runs the commands of one build. Several threads may call `make` at once."""
 
-    def __init__(
-        self, folder: BuildFolder, ninja: Ninja, compiler: Compiler, ccache: str | None, report: CompileReport
-    ) -> None:
-        self._folder = folder
-        self._job = folder.job
-        self._ninja = ninja
-        self._compiler = compiler
+    def __init__(self, job: CompileJob, files: InputFiles, ccache: Ccache, lock: FileLock) -> None:
+        self._job = job
+        self._files = files
         self._ccache = ccache
-        self._report = report
-        self._scratch = folder.path / "tmp"
-        self._damaged: set[Storage] = set()
-        self._has_given_up_a_cache = False
-        #: The result of the latest command for each output. An output that no command touched is absent.
-        self.results: dict[str, CommandResult] = {}
+        self._lock = lock
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self._is_stopped = False
 
-    def make(self, outdated: Outdated) -> list[str]:
-        """Makes the outdated objects. Returns the outputs that did not compile."""
-        shutil.rmtree(self._scratch, ignore_errors=True)
-        self._scratch.mkdir()
-        failed = self._make_with_first_working_cache(outdated)
-        if not self._has_given_up_a_cache:  # The warning for that covers the lesser faults.
-            self._warn_of_lesser_faults()
-        return failed
+    def up_to_date(self, command: Command) -> Result | None:
+        """Returns None unless the output is what the command would make now."""
+        receipt = read_receipt(self._job.working_folder / command.output)
+        if receipt is None or receipt.command != self._digest_of(command):
+            return None
+        if receipt.inputs_digest != self._files.digest_of_all(receipt.inputs):
+            return None
+        return Result(Outcome.UP_TO_DATE, inputs=tuple(receipt.inputs))
 
-    def _make_with_first_working_cache(self, outdated: Outdated) -> list[str]:
-        objects = outdated.objects
-        for setup in self._cache_setups():
-            if outdated.lacks_header:
-                # If the cache has every object, the precompiled header is never made.
-                objects = self._fetch(objects, setup.environment)
-            failed = self._run_ninja(objects, setup.environment)
-            if not any(self.results[output].is_ccache_fault for output in failed):
-                return failed
-            self._give_up_cache(setup.warning)
-        return self._run_ninja(objects, os.environ | _rule_variables(ccache=""))
+    def make(self, command: Command, find_shortcut: Callable[[], Shortcut], *, is_cached: bool = True) -> Result:
+        """`find_shortcut` is called only if the compiler has to run."""
+        started = time.monotonic()
+        output = self._job.working_folder / command.output
+        depfile = self._job.working_folder / command.depfile
+        output.parent.mkdir(exist_ok=True)
+        for path in (receipt_path(output), output, depfile):
+            path.unlink(missing_ok=True)
+        self._files.digest_of(command.source)
 
-    def _cache_setups(self) -> list[_CacheSetup]:
-        """Returns the setups to try in turn. A remote cache that does not answer is given up at once."""
-        if self._ccache is None:
-            return []
-        local = object_cache.ccache_environment(self._job.cache) | _rule_variables(self._ccache)
-        logged = local | {"CCACHE_TEMPDIR": self._scratch.name, "CCACHE_LOGFILE": CCACHE_LOG}
-        setups = []
-        remote = self._job.remote
-        if remote is not None:
-            if remote.is_working(self._ccache, self._compiler.command, local, self._scratch):
-                warning = f"the remote cache {remote.url} sent rubbish, and is not used"
-                setups.append(_CacheSetup(logged | remote.ccache_variables(), warning))
+        is_header = output.parent.name == PRECOMPILED
+        with self._ccache.lookup(command, is_header=is_header) if is_cached else nullcontext() as lookup:
+            if lookup is not None and lookup.is_hit:
+                result = Result(Outcome.CACHED, lookup.messages(), tuple(read_depfile(depfile)))
             else:
-                self._give_up_cache(f"the remote cache {remote.url} is down or broken, and is not used")
-        warning = f"ccache cannot use {object_cache.folder_in(self._job.cache)}, so this build goes on without it"
-        setups.append(_CacheSetup(logged, warning))
-        return setups
+                result = self._compile(command, find_shortcut())
+            # If a file was saved meanwhile, no one knows which of its texts the output has. The next build tries again.
+            is_reliable = result.outcome is not Outcome.FAILED and self._files.have_stood_still(result.inputs)
+            if is_reliable and lookup is not None and lookup.is_miss:
+                write_depfile(depfile, "output", result.inputs)
+                lookup.store(result.messages)
+        depfile.unlink(missing_ok=True)
+        if is_reliable:
+            inputs_digest = self._files.digest_of_all(result.inputs)
+            seconds = time.monotonic() - started
+            write_receipt(output, Receipt(self._digest_of(command), list(result.inputs), inputs_digest, seconds))
+        return result
 
-    def _fetch(self, objects: list[str], environment: dict[str, str]) -> list[str]:
-        """Takes from the cache those of `objects` that it has, and compiles nothing. Returns the others."""
-        # Each miss runs the program `false` in place of the compiler, and `-k 0` lets ninja go on after it.
-        return self._run_ninja(objects, environment | {"ONLY_FETCH": "false"}, ["-f", FETCH_FILE, "-k", "0"])
+    def stop(self) -> None:
+        """Ends the compilers that are running, and starts no more."""
+        self._is_stopped = True
+        for process in list(self._running):
+            process.terminate()
 
-    def _run_ninja(self, objects: list[str], environment: dict[str, str], options: Sequence[str] = ()) -> list[str]:
-        """Records the result of each command that ran. Returns the outputs that failed."""
-        if not objects:
-            return []  # Without a target, ninja would build the whole job.
-        take_command_results(self._folder)  # This discards the results that a killed build left behind.
-        run = self._ninja.build(objects, environment, options)
-        self._damaged |= damaged_storages(run.ccache_log)
-        self.results |= take_command_results(self._folder)
-        failed_outside_a_command = run.exit_status != 0 and not run.failed
-        if failed_outside_a_command or any(output not in self.results for output in run.failed):
-            raise self._ninja.failure(run.printed)
-        return run.failed
+    def _compile(self, command: Command, shortcut: Shortcut) -> Result:
+        if self._is_stopped:
+            return Result(Outcome.FAILED)
+        with tempfile.TemporaryFile() as log:
+            process = subprocess.Popen(
+                [*self._job.launcher, *command.arguments, *shortcut.flags],
+                cwd=self._job.working_folder,
+                # The compiler holds the lock, so after a kill the next build waits for it. A daemon drops its input.
+                stdin=self._lock.fileno(),
+                stdout=log,
+                stderr=log,
+            )
+            self._running.add(process)
+            process.wait()
+            self._running.discard(process)
+            log.seek(0)
+            messages = log.read().decode(errors="replace")
+        if process.returncode != 0:
+            return Result(Outcome.FAILED, messages or f"the compiler ended with the status {process.returncode}")
+        return Result(Outcome.COMPILED, messages, self._inputs_of(command, shortcut))
 
-    def _give_up_cache(self, warning: str) -> None:
-        self._has_given_up_a_cache = True
-        self._report.warn(warning)
+    def _inputs_of(self, command: Command, shortcut: Shortcut) -> tuple[str, ...]:
+        listed = read_depfile(self._job.working_folder / command.depfile)
+        # clang lists the files in a precompiled header by absolute path.
+        prefix = os.path.join(self._job.working_folder, "")
+        names = [name.removeprefix(prefix) for name in (*listed, *shortcut.inputs)]
+        names = [name for name in names if f".opforge/compile/{PRECOMPILED}/" not in name]
+        return tuple(dict.fromkeys([*names, *files_named_by(command.driver.user_flags)]))
 
-    def _warn_of_lesser_faults(self) -> None:
-        """Gives at most one warning for the faults that ccache got over by itself."""
+    def _digest_of(self, command: Command) -> Digest:
+        """With the remote in the digest, objects that were built before it was set are uploaded too."""
         remote = self._job.remote
-        if remote and any(result.has_remote_failure for result in self.results.values()):
-            self._report.warn(f"the remote cache {remote.url} failed or refused some requests, which cost only time")
-        elif remote and Storage.REMOTE in self._damaged:
-            self._report.warn(f"the remote cache {remote.url} sent damaged entries, which cost only time")
-        elif self._damaged:
-            self._report.warn("the object cache held damaged entries, which were compiled again")
-
-
-def _rule_variables(ccache: str) -> dict[str, str]:
-    """Returns the environment variables that the rule in ninja_files.py needs. `ccache` is "" to go without it."""
-    path = os.pathsep.join(["bin", os.environ.get("PATH", os.defpath)])
-    return {"PATH": path, "CCACHE": ccache, "ONLY_FETCH": ""}
+        upload_url = remote.url if remote and not remote.read_only else ""
+        return digest_of_words(command.driver.digest, str(self._job.working_folder), upload_url, *command.arguments)

@@ -5,23 +5,25 @@ from pathlib import Path
 
 from .remote import RemoteCache
 
-#: The name of the usual prelude. prelude.py says what a prelude is.
-PRELUDE = "prelude.h"
-
 
 @dataclass(frozen=True)
 class TranslationUnit:
-    """One C++ source, with what is particular to compiling it. It gives one object."""
+    """One source, with what is particular to compiling it. It gives one object."""
 
+    #: An absolute path, in which no symbolic link of the user's is resolved.
     source: Path
-    #: The name of the prelude that may be put before the source's first line, or "" if none may.
-    prelude: str = PRELUDE
-    #: Compiler flags that follow the job's and the user's.
+    #: Compiler flags that follow the job's.
     flags: tuple[str, ...] = ()
     #: Whether torch's own headers win over the generated ones, so that no edit of the YAML recompiles the source.
     stock_headers: bool = False
     #: A file in the build folder that the compiler reads in place of `source`. Reports still name `source`.
     substitute: Path | None = None
+    #: The generated sources that `source` includes. Reports name these instead of it.
+    parts: tuple[Path, ...] = ()
+
+    @property
+    def reported_sources(self) -> tuple[Path, ...]:
+        return self.parts or (self.source,)
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,11 @@ class CompileJob:
     #: The output folder, which holds the generated files.
     out: Path
     cache: Path
+    #: The folder in which the compiler runs.
+    working_folder: Path
     translation_units: tuple[TranslationUnit, ...]
-    #: The text of each prelude, by name. Those that some translation unit takes are precompiled.
-    preludes: dict[str, str]
     flags: tuple[str, ...] = ()
+    include_folders: tuple[Path, ...] = ()
     #: The number of compilers that may run at once.
     processes: int = 1
     remote: RemoteCache | None = None
@@ -47,5 +50,5 @@ class CompileJob:
 
 
 def build_folder_of(out: Path) -> Path:
-    """Returns the folder that holds the ninja files and the objects of the output folder `out`."""
+    """Returns the folder that holds the objects of the output folder `out`."""
     return out / ".opforge" / "compile"

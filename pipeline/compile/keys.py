@@ -1,12 +1,11 @@
 """Decides which dispatch keys a library holds, and what their sources need from the machine."""
 
-import os
 from collections.abc import Collection
-from pathlib import Path
 
 from ..base.diagnostics import Diagnostic, UsageError, fail, nearest
 from ..build.settings import Settings
 from ..profiles.profile import DispatchKey, Profile
+from .cuda import cuda_home
 from .toolchain import Torch
 
 
@@ -38,13 +37,6 @@ def choose_keys(
     return sorted(name for name in generated_keys if name in asked)
 
 
-def device_flags(key: DispatchKey | None) -> tuple[str, ...]:
-    """Returns the compiler flags that a key's sources need besides the job's."""
-    if key is not None and key.device == "cuda":
-        return ("-isystem", str(_cuda_headers()))
-    return ()
-
-
 def _obstacle(key: DispatchKey | None, torch: Torch) -> str | None:
     """Returns why a key cannot be built here, or None if it can."""
     if key is None:
@@ -52,10 +44,6 @@ def _obstacle(key: DispatchKey | None, torch: Torch) -> str | None:
     device = key.device if key.device else key.flag
     if device and not torch.has_library(f"torch_{device}"):
         return f"the installed torch has no {device.upper()} library"
-    if device == "cuda" and not (_cuda_headers() / "cuda_runtime.h").exists():
+    if device == "cuda" and not (cuda_home() / "include/cuda_runtime.h").exists():
         return "the CUDA toolkit was not found; install it, or set CUDA_HOME"
     return None
-
-
-def _cuda_headers() -> Path:
-    return Path(os.environ.get("CUDA_HOME") or "/usr/local/cuda").absolute() / "include"

@@ -16,12 +16,13 @@ from typing import NamedTuple
 from ..base import digest
 from ..base.diagnostics import Problems
 from ..base.forms import Form, Fragment, Role
+from ..cpp.types import string_literal
 from ..link.assemble import assemble_fragments
 from ..link.frames import Frame, FrameText
 from ..link.plan import PlannedOutput
 from ..products.register.wrapper import SUPPORT_INCLUDES
 from ..syntax.input_file import InputFile
-from ..system.files import read_if_present, write_if_changed
+from ..system.files import write_if_changed
 from . import lean_needs
 from .generated import GeneratedCode, Section, frame_text
 from .headers import header_text, include_lines
@@ -39,9 +40,6 @@ _COMMON_HEADERS = ("lean.h", "boxing.h", "conversions.h")
 #: A support header without its includes. It keeps its include guard, so the original's `#include` has no effect.
 _LEAN_SUPPORT = """\
 {tensor_headers}
-namespace at::native {{
-TORCH_API bool resize_output(const Tensor& output, IntArrayRef shape);
-}}
 namespace c10::impl {{
 TORCH_API void common_device_check_failure(Device common, const at::Tensor& tensor, const char*, const char*);
 }}
@@ -77,19 +75,15 @@ class LeanFiles:
     """Writes the lean copies of one job, and the files that they share."""
 
     def __init__(
-        self, code: GeneratedCode, changed: Mapping[str, Collection[RegistrationName]], *, keep_existing: bool
+        self, code: GeneratedCode, changed: Mapping[str, Collection[RegistrationName]], working_folder: Path
     ) -> None:
-        """`changed` has each family's registrations whose wrappers are not the wheel's.
-
-        With `keep_existing`, a copy that differs stays as it is, and its original is added to `outdated`.
-        """
+        """`changed` has each family's registrations whose wrappers are not the wheel's."""
         self._code = code
         self._changed = changed
-        self._keep_existing = keep_existing
+        self._working_folder = working_folder
         self._folder = build_folder_of(code.out) / "lean"
         self._memos = CopyMemos(self._folder)
         self._type_entries = lean_needs.standing_type_entries()
-        self.outdated: list[Path] = []
 
     def copy_of_output(self, output: PlannedOutput, form: LeanForm) -> Path:
         """Returns the path of an output's lean copy."""
@@ -123,7 +117,7 @@ class LeanFiles:
         shared_includes = "".join(f'#include "{name}"\n' for name in shared_headers)
         self._write("shared.cpp", f"#include <{supports[0]}>\n{shared_includes}")
         self._memos.save()
-        return TranslationUnit(self._folder / "shared.cpp", prelude="", stock_headers=True)
+        return TranslationUnit(self._folder / "shared.cpp", stock_headers=True)
 
     def _write(self, name: str, text: str) -> None:
         write_if_changed(self._folder / name, os.fsencode(text))
@@ -135,7 +129,7 @@ class LeanFiles:
     def _ingredients(self, output: PlannedOutput, form: LeanForm) -> Iterator[digest.Ingredient]:
         """Yields everything that an output's lean copy depends on."""
         yield "code", _code_digest()
-        yield "output", output.path
+        yield "output", os.path.relpath(self._code.out / output.path, self._working_folder)
         yield "support header", form.support
         yield "frame", frame_text(form.frame)
         for unit in self._code.family_units(output):
@@ -152,13 +146,9 @@ class LeanFiles:
 
         head = f'#include "{_lean_name(form.support)}"\n'
         head += include_lines(lean_needs.costly_headers_for(wrappers))
-        head += f'#line 1 "../../{source.relative_to(self._code.out)}"\n'
+        head += f"#line 1 {string_literal(os.path.relpath(source, self._working_folder))}\n"
         content = os.fsencode(head) + assemble_fragments(form.frame, fragments)
-        copy = self._copy_path(source)
-        if self._keep_existing and read_if_present(copy) not in (None, content):
-            self.outdated.append(source)
-        else:
-            write_if_changed(copy, content)
+        write_if_changed(self._copy_path(source), content)
         return content, sorted(type_entries)
 
     def _without_stock_entry_points(self, section: Section) -> Iterator[Fragment]:

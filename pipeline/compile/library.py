@@ -1,21 +1,23 @@
 """Links objects into the library. It takes a fraction of a second, so it is done every time, and is never stale."""
 
-import filecmp
 import os
 import re
 import sys
+import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ..base.diagnostics import fail
-from .toolchain import Compiler, Torch, fast_linker_flags, flags_from_environment, run_tool
+from .toolchain import Compiler, Torch, fast_linker_flags, run_tool
+from .user_flags import flags_from_environment, with_response_files
 
 #: GNU ld and gold report an undefined symbol in the first form, and lld and mold in the second.
 _UNDEFINED_SYMBOL = re.compile(r"undefined reference to [`']([^'\s]+)'|undefined (?:hidden )?symbol: (\S+)")
-#: Compiler flags with these prefixes, such as -fopenmp and -fsanitize, are needed for linking too.
-_COMPILE_AND_LINK_FLAGS = ("-f", "-pthread", "-stdlib=", "--coverage", "--sysroot=")
-_DEVICE_LIBRARIES = ("torch_cuda", "c10_cuda", "torch_xpu", "c10_xpu")
+#: As warnings, all the undefined symbols are named. lld stops after twenty errors.
+_NAME_UNDEFINED_SYMBOLS = "-Wl,--no-undefined,--warn-unresolved-symbols"
+#: The library is linked to those of these that it needs.
+_TORCH_LIBRARIES = ("torch_cpu", "c10", "torch_cuda", "c10_cuda", "torch_xpu", "c10_xpu", "torch_python")
 _ELF_MAGIC = b"\x7fELF"
 #: Where an ELF header says what kind of file it starts, and what a shared library has there.
 _ELF_TYPE = slice(16, 18)
@@ -25,39 +27,43 @@ _SHARED_OBJECT = (3).to_bytes(2, sys.byteorder)
 class LinkResult(NamedTuple):
     """How one run of the linker ended."""
 
-    succeeded: bool
+    #: The bytes of the library, or None if the linker failed.
+    library: bytes | None
     #: The mangled names of the symbols that nothing defines.
     undefined_symbols: list[str]
     printed: str
 
 
-def link(compiler: Compiler, torch: Torch, inputs: Sequence[str], library: Path, stdin: str = "") -> LinkResult:
-    """Replaces `library` in one step, if the link succeeds and gives other bytes. `stdin` is the input named `-`."""
-    library.parent.mkdir(parents=True, exist_ok=True)
-    temporary = library.with_name(f".{library.name}.{os.getpid()}")
-    command = _link_command(compiler, torch, inputs, temporary)
-    try:
-        result = run_tool(command, stdin=stdin)
-        succeeded = result.returncode == 0
-        if succeeded and not (library.is_file() and filecmp.cmp(temporary, library, shallow=False)):
-            temporary.replace(library)
-    finally:
-        temporary.unlink(missing_ok=True)
-    return LinkResult(succeeded, _undefined_symbols(result.stderr), result.stderr)
-
-
-def _link_command(compiler: Compiler, torch: Torch, inputs: Sequence[str], output: Path) -> list[str]:
-    linker_flags = flags_from_environment("LDFLAGS")
-    compiler_flags = [flag for flag in flags_from_environment("CXXFLAGS") if flag.startswith(_COMPILE_AND_LINK_FLAGS)]
-    user_flags = compiler_flags + linker_flags
-    torch_libraries = ["torch_cpu", "c10"] + [name for name in _DEVICE_LIBRARIES if torch.has_library(name)]
-
-    command = [*compiler.command, *fast_linker_flags(compiler, user_flags), "-shared", "-fPIC", "-o", str(output)]
+def link(compiler: Compiler, torch: Torch, inputs: Sequence[str], stdin: str, *, names_undefined: bool) -> LinkResult:
+    """`inputs` may hold flags too, and `stdin` is the input named `-`."""
+    compiler_flags, linker_flags = flags_from_environment("CXXFLAGS"), flags_from_environment("LDFLAGS")
+    fast_linker = fast_linker_flags(compiler, list(with_response_files(compiler_flags + linker_flags)))
+    # Flags such as -fsanitize are needed for linking too, and which they are is for the compiler to know.
+    command = [*compiler.command, *fast_linker, "-shared", "-fPIC", *compiler_flags]
+    if compiler.is_clang:
+        command.append("-Qunused-arguments")
     # With -Bsymbolic-functions, a kernel of the user's wins over the wheel's of that name, however torch was loaded.
-    command.append("-Wl,-Bsymbolic-functions,--no-undefined,--no-demangle")
-    command += [*inputs, *user_flags, f"-L{torch.root / 'lib'}", "-Wl,--as-needed"]
-    command += [f"-l{name}" for name in torch_libraries]
-    return command
+    command.append("-Wl,-Bsymbolic-functions,--no-demangle")
+    if names_undefined:
+        command.append(_NAME_UNDEFINED_SYMBOLS)
+    command += ["-xnone", *inputs, *linker_flags, f"-L{torch.root / 'lib'}", "-Wl,--as-needed"]
+    command += [f"-l{name}" for name in _TORCH_LIBRARIES if torch.has_library(name)]
+    # lld takes a `%` in the output's path for a pattern, and gold writes the output's name into it.
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "library.so")
+        result = run_tool([*command, "-o", str(output)], stdin=stdin)
+        library = output.read_bytes() if result.returncode == 0 else None
+    return LinkResult(library, _undefined_symbols(result.stderr), result.stderr)
+
+
+def search_path_flags(libraries: Iterable[Path], output: Path) -> list[str]:
+    """Returns the flags by which the loader finds shared libraries: as seen from `output`, or else where they are."""
+    flags = []
+    for folder in dict.fromkeys(library.parent.resolve() for library in libraries):
+        for path in (f"$ORIGIN/{os.path.relpath(folder, output.parent.resolve())}", str(folder)):
+            if ":" not in path:
+                flags += ["-Xlinker", "-rpath", "-Xlinker", path]
+    return flags
 
 
 def _undefined_symbols(linker_output: str) -> list[str]:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 #: ccache raises one of these counters when it finds an object in the cache.
-HIT_COUNTERS = ("direct_cache_hit", "preprocessed_cache_hit")
+_HIT_COUNTERS = ("direct_cache_hit", "preprocessed_cache_hit")
 
 #: Of the user's ccache variables, only these are passed on. They cannot make a hit wrong, or log a credential.
 _HONOURED_VARIABLES = ("CCACHE_DISABLE", "CCACHE_RECACHE", "CCACHE_COMPRESSLEVEL", "CCACHE_UMASK")
@@ -70,7 +70,7 @@ def statistics(cache: Path) -> Statistics:
     return Statistics(
         bytes=sum(entry.st_size for entry in entries.values()),
         files=len(entries),
-        hits=sum(counters.get(name, 0) for name in HIT_COUNTERS),
+        hits=sum(counters.get(name, 0) for name in _HIT_COUNTERS),
         misses=counters.get("cache_miss", 0),
     )
 

@@ -11,6 +11,7 @@ from ..products import mutation_tracking
 from ..system.files import write_if_changed
 from ..targets.unit import Unit
 from .generated import GeneratedCode, Section
+from .headers import header_text
 from .job import build_folder_of
 from .wheel import WheelDifference
 
@@ -29,6 +30,7 @@ TORCH_LIBRARY_FRAGMENT(aten, m) {
 }
 ${schema_registrations}
 """)
+_END_OF_PRELUDE = "namespace at {} // This ends the prelude.\n"
 _MUTATION_HEADER = "MutationSupport.h"
 _TRACKING_FRAME = OwnFrame(f"""
 #include "{_MUTATION_HEADER}"
@@ -44,13 +46,15 @@ def write_new_operators(code: GeneratedCode, difference: WheelDifference, *, wit
     """
     families = difference.added
     forms = [GENERATED_KERNELS_FORM, _OPERATORS_FORM] if with_kernels else [_OPERATORS_FORM]
-    sections = []
+    schema_sources = _sources_of_form(code, _SCHEMAS_FORM)
+    # Starting as the lean files do, the source shares their precompiled header.
+    start = schema_sources[0].form._replace(frame=OwnFrame(header_text("tensor.h") + _END_OF_PRELUDE))
+    sections = [Section(Frame(start, FrameText, Problems()), None, {})]
     for form in forms:
         section = code.section_of_families(_sources_of_form(code, form), families)
         if section.fragments_by_unit:
             sections.append(section)
 
-    schema_sources = _sources_of_form(code, _SCHEMAS_FORM)
     frame = Frame(schema_sources[0].form._replace(frame=_SCHEMAS_FRAME), FrameText, Problems())
     schemas = code.section_of_families(schema_sources, families)._replace(frame=frame)
     new_labels = {label for labels in families.values() for label in labels}

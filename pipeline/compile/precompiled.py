@@ -1,107 +1,104 @@
-"""Precompiled headers, and the digests that stand for them in ccache's keys.
+"""Chooses the preludes that are worth precompiling, and precompiles each when a compiler first needs it.
 
-ccache never sees a precompiled header, whose bytes differ from build to build. It sees a digest of the header's inputs
-instead. So objects can be looked up before the header exists, and a build of hits alone never makes it.
+A precompiled header is only a shortcut. It enters no key, so a build that finds every object in the cache makes none.
 """
 
-import json
-import os
 import re
+import threading
+from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
 
-from ..base import digest
-from ..base.digest import Digest
-from .build_folder import BuildFolder
-from .toolchain import Compiler, digest_of_words, run_tool
+from ..system.files import write_if_changed
+from .commands import Command, Commands
+from .compilation import PRECOMPILED, Compilation, Outcome, Result, Shortcut
+from .job import CompileJob
+from .toolchain import Compiler, digest_of_words
 
-
-class PrecompiledHeader(NamedTuple):
-    """A prelude that the job precompiles. The names are relative to the build folder."""
-
-    prelude: str
-    #: The name of the file that the compiler makes of the prelude.
-    output: str
-    #: The digest of the files that the prelude includes and of the macros that it leaves defined.
-    inputs_digest: Digest
-
-
-class _Inputs(NamedTuple):
-    """What the preprocessor reports about a prelude."""
-
-    files: list[str]
-    macros_digest: Digest
+#: A precompiled header takes about 250 MB, so only this many are kept.
+_MOST_HEADERS = 4
+#: Precompiling takes half as long again as reading the same headers once. That pays for a prelude of this many sources.
+_ENOUGH_SOURCES = 3
+#: A build of so few sources is probably of those that are being edited, and that will be compiled again.
+_FEW_SOURCES = 3
+#: With one of these, something else comes before a source's first line, or its headers are found in another way.
+_FLAG_AGAINST_PRELUDES = re.compile(r"(^|,)--?(include|imacros|iquote|I-$)")
+#: Collecting garbage costs g++ a tenth of its time, and saves little: a file needs about 500 MB.
+_NO_GARBAGE_COLLECTION = ("--param", "ggc-min-heapsize=786432")
 
 
-def precompiled_headers(
-    folder: BuildFolder, compiler: Compiler, compiler_digest: Digest
-) -> dict[str, PrecompiledHeader]:
-    """Returns the headers that the job needs, by prelude. The preludes and the folder's links must be in place.
+class PrecompiledHeaders:
+    """The precompiled headers of one build. Several threads may call `shortcut_for` at once."""
 
-    A prelude that does not preprocess is left out, and its sources are compiled without it.
-    """
-    if folder.job.launcher:
-        return {}  # A launcher's other machines cannot use a precompiled header.
-    preludes = {translation_unit.prelude for translation_unit in folder.job.translation_units} - {""}
-    suffix = "pch" if compiler.is_clang else "gch"
-    headers = {}
-    for prelude in sorted(preludes):
-        inputs_digest = _prelude_digest(prelude, folder, compiler, compiler_digest)
-        if inputs_digest is not None:
-            headers[prelude] = PrecompiledHeader(prelude, f"{prelude}.{suffix}", inputs_digest)
-    return headers
+    def __init__(
+        self,
+        job: CompileJob,
+        compiler: Compiler,
+        commands: Commands,
+        compilation: Compilation,
+        preludes: Mapping[Command, str],
+    ) -> None:
+        """`preludes` has the prelude of each C++ source that is outdated, which may be empty."""
+        self._job = job
+        self._compiler = compiler
+        self._commands = commands
+        self._compilation = compilation
+        self._folder = job.folder / PRECOMPILED
+        self._tuning = () if compiler.is_clang else _NO_GARBAGE_COLLECTION
+        self._preludes = preludes
+        self._headers = self._choose()
+        self._turns = {header: threading.Lock() for header in self._headers.values()}
+        #: The result of each header that was needed.
+        self.results: dict[Command, Result] = {}
 
+    def shortcut_for(self, command: Command) -> Shortcut:
+        if command not in self._preludes or self._job.launcher:
+            return Shortcut()  # A launcher's other machines cannot use a precompiled header.
+        header = self._headers.get(command)
+        if header is None:
+            return Shortcut(self._tuning)
+        with self._turns[header]:
+            if header not in self.results:
+                self.results[header] = self._make(header, self._preludes[command])
+        result = self.results[header]
+        if result.outcome is Outcome.FAILED:
+            return Shortcut(self._tuning)  # The source will show the error.
+        # g++ finds the precompiled header beside its source.
+        flags = ("-include-pch", header.output) if self._compiler.is_clang else ("-include", header.source)
+        return Shortcut((*self._tuning, *flags), result.inputs)
 
-def _prelude_digest(prelude: str, folder: BuildFolder, compiler: Compiler, compiler_digest: Digest) -> Digest | None:
-    """Returns the digest of the prelude's files and macros, or None if it does not preprocess.
+    def remove_least_recently_used(self) -> None:
+        sources = sorted(self._folder.glob("*.h"), key=lambda path: path.stat().st_mtime_ns)
+        for source in sources[:-_MOST_HEADERS]:
+            for path in self._folder.glob(f"{source.name}*"):
+                path.unlink()
 
-    The preprocessor's report is saved beside the prelude. It is still true while the compiler, the flags and the files
-    that it lists are unchanged, and the checksum that is saved with it covers those three.
-    """
-    saved_report = (folder.path / prelude).with_suffix(".json")
-    command_digest = digest_of_words(compiler_digest, *folder.flags())
-    try:
-        files, macros_digest, checksum = json.loads(saved_report.read_bytes())
-        inputs_digest = _digest_of_inputs(_Inputs(files, macros_digest), folder.path)
-        if checksum == digest_of_words(command_digest, inputs_digest):
-            return inputs_digest
-    except (OSError, ValueError, TypeError):
-        pass  # The report is missing or damaged, or lists a file that has gone.
+    def _choose(self) -> dict[Command, Command]:
+        """Returns the command of the header that each source is to use."""
+        wishes = {}
+        for command, prelude in self._preludes.items():
+            if prelude and not any(map(_FLAG_AGAINST_PRELUDES.search, command.driver.user_flags)):
+                wishes[command] = self._header_command(command, prelude)
+        chosen = []
+        for header, count in Counter(wishes.values()).most_common():
+            exists = (self._job.working_folder / header.output).exists()
+            if exists or count >= _ENOUGH_SOURCES or len(self._preludes) <= _FEW_SOURCES:
+                chosen.append(header)
+        return {command: header for command, header in wishes.items() if header in chosen[:_MOST_HEADERS]}
 
-    inputs = _preprocess(prelude, folder, compiler)
-    if inputs is None:
-        return None
-    inputs_digest = _digest_of_inputs(inputs, folder.path)
-    checksum = digest_of_words(command_digest, inputs_digest)
-    folder.write(saved_report.name, json.dumps([inputs.files, inputs.macros_digest, checksum]))
-    return inputs_digest
+    def _header_command(self, command: Command, prelude: str) -> Command:
+        driver = command.driver.with_flags("-x", "c++-header")
+        if self._compiler.is_clang:
+            # Otherwise clang refuses the header once one of its files has been touched.
+            driver = driver.with_flags("-Xclang", "-fno-pch-timestamp")
+        flags = [flag for flag in driver.arguments[1:] if "-fdebug-prefix-map=" not in flag]
+        source = self._commands.name(self._folder / f"{digest_of_words(prelude, *flags)[:16]}.h")
+        return Command(driver, source, f"{source}.pch" if self._compiler.is_clang else f"{source}.gch")
 
-
-def _preprocess(prelude: str, folder: BuildFolder, compiler: Compiler) -> _Inputs | None:
-    # The compiler prints both the macros (-dM) and a make rule with the included files (-MD) on its standard output.
-    command = [*compiler.command, *folder.flags(), "-E", "-dM", "-MD", "-MF", "-", "-xc++", prelude]
-    result = run_tool(command, cwd=folder.path)
-    if result.returncode != 0:
-        return None
-    macros = []
-    rule_lines = []
-    for line in result.stdout.splitlines():
-        if line.startswith("#define"):
-            macros.append(line)
-        else:
-            rule_lines.append(line.removesuffix("\\"))
-    return _Inputs(_prerequisites(" ".join(rule_lines)), digest_of_words(*sorted(macros)))
-
-
-def _prerequisites(make_rule: str) -> list[str]:
-    """Returns the files after a rule's target. A rule escapes a space or `#` with a backslash, and doubles a `$`."""
-    words = re.findall(r"(?:\\ |\S)+", make_rule)
-    return [re.sub(r"\\(?=[ #])|\$(?=\$)", "", word) for word in words[1:]]
-
-
-def _digest_of_inputs(inputs: _Inputs, folder: Path) -> Digest:
-    digests = [inputs.macros_digest]
-    for name in inputs.files:
-        with open(os.path.join(folder, name), "rb", buffering=0) as file:
-            digests.append(digest.of_bytes(file.read()))
-    return digest_of_words(*digests)
+    def _make(self, header: Command, prelude: str) -> Result:
+        source = Path(self._job.working_folder, header.source)
+        write_if_changed(source, prelude.encode())
+        source.touch()
+        # clang's header names its files by absolute path, so it would serve no other checkout.
+        is_cached = not self._compiler.is_clang
+        return self._compilation.up_to_date(header) or self._compilation.make(header, Shortcut, is_cached=is_cached)

@@ -1,51 +1,71 @@
-"""Decides which sources can take a prelude.
+"""Finds a source's prelude: the headers of torch and of the standard library that it includes before anything else.
 
-A prelude is a header with the includes that nearly every source begins with. It is precompiled, and put before the
-source's first line, which saves the source those includes.
+Only a prelude is ever precompiled. The compiler would have read just those headers first in any case, and each has an
+include guard, so the source means the same with and without it. Whatever is not understood here ends the prelude.
 """
 
+import os
 import re
-from typing import NamedTuple
+from collections.abc import Iterator
+from pathlib import Path
 
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
-_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w+)[ \t]*(\S*)", re.MULTILINE)
-#: This macro only makes some includes an error, so the prelude need not see it.
-_HARMLESS_MACROS = ("TORCH_ASSERT_ONLY_METHOD_OPERATORS",)
-#: Each of these headers declares all of ATen's operators.
-_UMBRELLA_HEADERS = ("ATen/ATen.h", "torch/all.h", "torch/extension.h", "torch/torch.h", "torch/types.h")
-#: A source that includes a header with one of these prefixes must not have ATen's headers put before it.
-_INCOMPATIBLE_HEADERS = ("torch/csrc/stable/", "torch/headeronly/", "Python.h")
+from .inputs import InputFiles
 
-
-class _Directive(NamedTuple):
-    """A preprocessor line, such as `#include <vector>` or `#define NDEBUG`."""
-
-    keyword: str
-    #: The first word after the keyword. A header's name has its quotes or angle brackets.
-    operand: str
-
-
-def _directives(source_text: str) -> list[_Directive]:
-    code = _COMMENT.sub("", source_text)
-    return [_Directive(keyword, operand) for keyword, operand in _DIRECTIVE.findall(code)]
-
-
-def can_take_prelude(source_text: str) -> bool:
-    """Returns whether the source includes some header, and means the same with a prelude before it."""
-    has_include = False
-    has_changed_preprocessor = False
-    for keyword, operand in _directives(source_text):
-        if keyword in ("define", "undef", "pragma") and operand not in _HARMLESS_MACROS:
-            has_changed_preprocessor = True
-        elif keyword == "include":
-            # An earlier macro or pragma may be meant for this header, which the prelude would include before it.
-            if has_changed_preprocessor or operand[1:].startswith(_INCOMPATIBLE_HEADERS):
-                return False
-            has_include = True
-    return has_include
+#: White space and comments. A backslash may splice two lines, so a comment that has one does not match.
+_BLANKS = rb"(?:[ \t\r\n]|//[^\\\r\n]*[\r\n]|/\*[^\\]*?\*/)*+"
+_LINE_END = rb"[ \t]*(?://[^\\\r\n]*)?(?:[\r\n]|\Z)"
+#: Most of PyTorch's own kernels begin by defining this macro, which is as harmless to define twice as a guard.
+_ONLY_METHOD_OPERATORS = "#define TORCH_ASSERT_ONLY_METHOD_OPERATORS"
+_DIRECTIVE = re.compile(
+    rb'%s(?:#[ \t]*include[ \t]*(?P<header><[\w./+-]+>|"[\w./+-]+")|#pragma once|(?P<macro>%s))%s'
+    % (_BLANKS, _ONLY_METHOD_OPERATORS.encode(), _LINE_END)
+)
+_INCLUDE_GUARD = re.compile(rb"^#pragma once\s|^#ifndef (\w+_H_?)\n#define \1\n", re.MULTILINE)
+#: `cassert` is missing, since it is meant to be read more than once.
+_STANDARD_HEADERS = """
+    algorithm any array atomic bit bitset cctype cerrno cfloat charconv chrono cinttypes climits cmath complex
+    concepts condition_variable cstddef cstdint cstdio cstdlib cstring ctime deque exception filesystem fstream
+    functional future initializer_list iomanip iosfwd iostream istream iterator limits list map memory mutex new
+    numbers numeric optional ostream queue random ranges regex set shared_mutex span sstream stack stdexcept string
+    string_view thread tuple type_traits typeinfo unordered_map unordered_set utility variant vector
+""".split()  # noqa: SIM905
 
 
-def includes_all_operators(source_text: str) -> bool:
-    """Returns whether the source itself includes a header that declares all of ATen's operators."""
-    headers = [operand[1:-1] for keyword, operand in _directives(source_text) if keyword == "include"]
-    return any(header in _UMBRELLA_HEADERS for header in headers)
+class PreludeFinder:
+    """Reads the beginnings of sources. All names are the compiler's."""
+
+    def __init__(self, files: InputFiles, out: str, torch_folders: list[Path]) -> None:
+        self._files = files
+        self._out = out
+        self._torch_folders = [str(folder) for folder in torch_folders]
+
+    def prelude_of(self, source: str) -> str:
+        """Returns the text of the prelude, or "" if it has no header of torch's and so would save nothing."""
+        lines = list(self._leading_lines(source, enclosing=()))
+        return "".join(lines) if any(".h" in line for line in lines) else ""
+
+    def _leading_lines(self, name: str, enclosing: tuple[str, ...]) -> Iterator[str]:
+        """A header of the user's or a generated one changes too often to be precompiled, so its prelude is taken."""
+        text = (self._files.read(name) or b"").removeprefix(b"\xef\xbb\xbf")
+        position = 0
+        while directive := _DIRECTIVE.match(text, position):
+            position = directive.end()
+            if directive["macro"]:
+                yield f"{_ONLY_METHOD_OPERATORS}\n"
+            if not directive["header"]:
+                continue
+            spelling = directive["header"].decode()
+            header = spelling[1:-1]
+            own_header = os.path.join(os.path.dirname(name), header)
+            if spelling.startswith("<") or self._files.read(own_header) is None:
+                if header in _STANDARD_HEADERS or self._is_guarded_torch_header(header):
+                    yield f"#include {spelling}\n"
+                    continue
+                own_header = os.path.join(self._out, header)
+            if own_header not in enclosing:
+                yield from self._leading_lines(own_header, (*enclosing, own_header))
+            return
+
+    def _is_guarded_torch_header(self, header: str) -> bool:
+        texts = (self._files.read(os.path.join(folder, header)) for folder in self._torch_folders)
+        return not os.path.isabs(header) and any(text and _INCLUDE_GUARD.search(text) for text in texts)

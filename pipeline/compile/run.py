@@ -13,8 +13,7 @@ from ..build.run import Run
 from ..build.settings import RECORDS_SHARE
 from ..system.lock import FileLock
 from . import library, object_cache
-from .build_folder import lock_build_folder
-from .builder import CompilerErrors, ObjectBuilder
+from .builder import CompilerErrors, ObjectBuilder, lock_build_folder
 from .compiler_errors import explain_compiler_error
 from .job import TranslationUnit, build_folder_of
 from .linking import link_library
@@ -31,6 +30,8 @@ class OutdatedSources(NamedTuple):
     sources: dict[Path, str | None]
     #: Those of them that would be compiled or taken from the cache, even if no output were written first.
     outdated: list[Path]
+    #: The groups of sources that are compiled as one.
+    groups: list[tuple[Path, ...]]
 
 
 def build_library(run: Run) -> CompileReport:
@@ -40,10 +41,10 @@ def build_library(run: Run) -> CompileReport:
         spec = library_spec(run, torch)
         library.check_replaceable(spec.path, [*spec.user_sources, *spec.prebuilt])
         report = CompileReport(spec.path, diagnostics=list(spec.notes))
-        builder = ObjectBuilder(prepare_sources(run, spec).job, torch, compiler, lock)
+        builder = ObjectBuilder(prepare_sources(run, spec, torch, compiler).job, torch, compiler, lock, report)
         with _keeping_notes(report):
-            _build(builder, builder.job.translation_units, spec, report)
             translation_units = builder.job.translation_units
+            _build(builder, translation_units, spec)
             sources = {builder.object_path(each): each.source for each in translation_units}
             link_library(spec, sources, compiler, torch, report)
         _trim_cache(run, report)
@@ -62,11 +63,11 @@ def compile_objects(run: Run, key: str | None) -> CompileReport:
         report = CompileReport(spec.path)
         if key is not None and key not in spec.keys:
             return report
-        sources = prepare_sources(run, spec)
-        of_key = [each for each in sources.job.translation_units if sources.keys[each.source] == key]
+        sources = prepare_sources(run, spec, torch, compiler)
+        of_key = [each for each in sources.job.translation_units if key in map(sources.keys.get, each.reported_sources)]
         if of_key:
             with _keeping_notes(report):
-                _build(ObjectBuilder(sources.job, torch, compiler, lock), of_key, spec, report)
+                _build(ObjectBuilder(sources.job, torch, compiler, lock, report), of_key, spec)
             _trim_cache(run, report)
     return report
 
@@ -74,19 +75,20 @@ def compile_objects(run: Run, key: str | None) -> CompileReport:
 def outdated_sources(run: Run) -> OutdatedSources | None:
     """Builds and generates nothing. Returns None if `compile` has never run in this folder, or could not start now."""
     folder = _build_folder(run)
-    if not (folder / "build.ninja").exists():
+    if not (folder / "objects").exists():
         return None
     try:
         torch, compiler = find_torch(), find_compiler()
         spec = library_spec(run, torch)
         with lock_build_folder(folder) as lock:
-            sources = prepare_sources(run, spec, keep_copies=True)
-            behind = ObjectBuilder(sources.job, torch, compiler, lock).outdated()
+            sources = prepare_sources(run, spec, torch, compiler)
+            behind = ObjectBuilder(sources.job, torch, compiler, lock, CompileReport(spec.path)).outdated()
     except (Failure, OSError):
         # There may be no compiler, or a source may not be generated yet.
         return None
-    outdated = {translation_unit.source for translation_unit in behind}.union(sources.outdated_copies)
-    return OutdatedSources(sources.keys, [source for source in sources.keys if source in outdated])
+    outdated = [source for translation_unit in behind for source in translation_unit.reported_sources]
+    groups = [translation_unit.parts for translation_unit in sources.job.translation_units if translation_unit.parts]
+    return OutdatedSources(sources.keys, outdated, groups)
 
 
 def _build_folder(run: Run) -> Path:
@@ -120,11 +122,9 @@ def _keeping_notes(report: CompileReport) -> Iterator[None]:
         raise Failure(*report.diagnostics, *failure.diagnostics) from None
 
 
-def _build(
-    builder: ObjectBuilder, translation_units: Collection[TranslationUnit], spec: LibrarySpec, report: CompileReport
-) -> None:
+def _build(builder: ObjectBuilder, translation_units: Collection[TranslationUnit], spec: LibrarySpec) -> None:
     try:
-        builder.build(report, only=translation_units)
+        builder.build(only=translation_units)
     except CompilerErrors as errors:
         explained = [explain_compiler_error(source, printed, spec.code) for source, printed in errors.printed.items()]
         raise Failure(*explained) from None

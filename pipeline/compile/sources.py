@@ -1,4 +1,4 @@
-"""From the library that is asked for to a compile job: which sources, each with which flags and which prelude."""
+"""From the library that is asked for to a compile job: which sources, in which form, and with which flags."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -8,26 +8,21 @@ from ..build.run import Run
 from ..link.plan import PlannedOutput
 from ..model.backend import Backend
 from ..products.backend.forms import is_sharded
-from ..products.backend.register import SUPPORT_SOURCE_FORM
 from ..products.register.boxing import SUPPORT_HEADER
 from ..profiles.profile import EXPLICIT, NON_FUNCTIONAL, load_profile
 from ..system.files import read_file
 from ..system.workers import cores
-from . import overlay, prelude
-from .generated import frame_text
-from .headers import header_text, include_lines
-from .job import PRELUDE, CompileJob, TranslationUnit
-from .keys import device_flags
+from . import overlay, unity
+from .job import CompileJob, TranslationUnit
 from .lean import REGISTER_FRAME, LeanFiles, LeanForm, frame_without_includes
 from .spec import LibrarySpec
+from .toolchain import Compiler, Torch, openmp_flags
 from .wheel import WheelDifference
 
 FLAGS = ("-std=c++20", "-O2", "-fPIC", "-fno-semantic-interposition", "-fvisibility-inlines-hidden")
 #: The wheel's own Register files were compiled with these.
 ATEN_FLAGS = ("-DNDEBUG", "-DCAFFE2_BUILD_MAIN_LIB", "-DAT_PER_OPERATOR_HEADERS")
 
-#: The name of the prelude of a backend's lean files. The user's sources have another, with all of torch's basics.
-_BACKEND_PRELUDE = "lean_prelude.h"
 _ATEN_SUPPORT = f"ATen/{SUPPORT_HEADER}"
 _REGISTER_FRAMES = (REGISTER_FRAME, "RegisterDispatchDefinitions.ini")
 
@@ -38,50 +33,28 @@ class LibrarySources(NamedTuple):
     job: CompileJob
     #: The dispatch key of each source. It is None for the user's sources and for the files that keys share.
     keys: dict[Path, str | None]
-    #: The sources whose lean copies are outdated, and were left so.
-    outdated_copies: list[Path]
 
 
-def prepare_sources(run: Run, spec: LibrarySpec, *, keep_copies: bool = False) -> LibrarySources:
-    """Returns the job, and writes those of its sources that live in the build folder, whose lock the caller holds.
-
-    With `keep_copies` no lean copy is replaced, so that a mere question does not make any object outdated.
-    """
-    generated = _GeneratedSources(run, spec, keep_copies=keep_copies)
-    backends = _lean_backends(run, spec)
+def prepare_sources(run: Run, spec: LibrarySpec, torch: Torch, compiler: Compiler) -> LibrarySources:
+    """Returns the job, and writes those of its sources that live in the build folder, whose lock the caller holds."""
+    generated = _GeneratedSources(run, spec)
     if spec.difference is None:
-        generated.add_libraries_and_backends(backends)
+        generated.add_libraries_and_backends(_lean_backends(run, spec))
     else:
         generated.add_aten(spec.difference)
-    prelude_text, users = _user_translation_units(spec)
     job = CompileJob(
         out=spec.code.out,
         cache=Path(run.settings.cache).absolute(),
-        translation_units=(*generated.translation_units, *users),
-        preludes={PRELUDE: prelude_text, _BACKEND_PRELUDE: header_text("tensor.h")},
-        flags=FLAGS if spec.difference is None else FLAGS + ATEN_FLAGS,
+        working_folder=spec.working_folder,
+        translation_units=(*generated.translation_units, *map(TranslationUnit, spec.user_sources)),
+        flags=FLAGS + openmp_flags(torch, compiler) + (() if spec.difference is None else ATEN_FLAGS),
+        include_folders=spec.include_folders,
         processes=run.settings.jobs or cores(),
         remote=spec.remote,
         launcher=spec.launcher,
     )
-    sources = [translation_unit.source for translation_unit in job.translation_units]
-    return LibrarySources(job, {source: generated.keys.get(source) for source in sources}, generated.lean.outdated)
-
-
-def _user_translation_units(spec: LibrarySpec) -> tuple[str, list[TranslationUnit]]:
-    """Returns the text of the usual prelude, which depends on the user's sources, and their translation units."""
-    texts = spec.user_sources
-    takers = [path for path, text in texts.items() if prelude.can_take_prelude(text)]
-    if spec.difference is not None:
-        prelude_text = header_text("tensor.h")
-    else:
-        prelude_text = header_text("torch.h")
-        with_all_operators = [path for path in takers if prelude.includes_all_operators(texts[path])]
-        if with_all_operators:
-            prelude_text += include_lines(["ATen/ATen.h"])
-            # In a source that did not ask for them, ATen's functions could win over the user's of the same name.
-            takers = with_all_operators
-    return prelude_text, [TranslationUnit(path, PRELUDE if path in takers else "") for path in texts]
+    sources = [source for translation_unit in job.translation_units for source in translation_unit.reported_sources]
+    return LibrarySources(job, {source: generated.keys.get(source) for source in sources})
 
 
 def _lean_backends(run: Run, spec: LibrarySpec) -> dict[str, Backend]:
@@ -103,29 +76,28 @@ def _lean_backends(run: Run, spec: LibrarySpec) -> dict[str, Backend]:
 class _GeneratedSources:
     """Collects the translation units of the generated code, in the order in which they are to be compiled."""
 
-    def __init__(self, run: Run, spec: LibrarySpec, *, keep_copies: bool) -> None:
+    def __init__(self, run: Run, spec: LibrarySpec) -> None:
         self._run = run
         self._spec = spec
         self._code = spec.code
         self._profile = load_profile(run.inputs.version)
         changed = {} if spec.difference is None else spec.difference.changed
-        self.lean = LeanFiles(spec.code, changed, keep_existing=keep_copies)
+        self.lean = LeanFiles(spec.code, changed, spec.working_folder)
         self.translation_units: list[TranslationUnit] = []
         self.keys: dict[Path, str | None] = {}
 
     def add_libraries_and_backends(self, lean_backends: dict[str, Backend]) -> None:
-        for output in self._code.sources:
+        outputs = [output for output in self._code.sources if output.form.key in (None, *self._spec.keys)]
+        self.keys = {self._code.out / output.path: output.form.key for output in outputs}
+        self.translation_units += unity.write_small_libraries(outputs, self._code, self._run)
+        united = {part for translation_unit in self.translation_units for part in translation_unit.parts}
+        for output in outputs:
             key, source = output.form.key, self._code.out / output.path
-            if key is not None and key not in self._spec.keys:
-                continue
             backend = lean_backends.get(output.target)
             if backend is not None and key is not None:
                 copy = self.lean.copy_of_output(output, LeanForm(self._code.frame(output), backend.support_header))
-                self._add(TranslationUnit(source, _BACKEND_PRELUDE, substitute=copy), key)
-            elif backend is not None and output.form.name == SUPPORT_SOURCE_FORM:
-                # The usual prelude may have no other use, and precompiling it takes longer than this one source.
-                self._add(TranslationUnit(source, prelude=""), key)
-            else:
+                self._add(TranslationUnit(source, substitute=copy), key)
+            elif source not in united:
                 self._add_output(output)
         if any(translation_unit.substitute for translation_unit in self.translation_units):
             supports = [backend.support_header for backend in lean_backends.values()]
@@ -134,7 +106,8 @@ class _GeneratedSources:
     def add_aten(self, difference: WheelDifference) -> None:
         is_overlay = self._run.settings.compile.overlay
         if difference.added:
-            self._add_extract(overlay.write_new_operators(self._code, difference, with_kernels=is_overlay), key=None)
+            source = overlay.write_new_operators(self._code, difference, with_kernels=is_overlay)
+            self._add(TranslationUnit(source), key=None)
         if is_overlay:
             self._add_changed_registrations(difference)
         else:
@@ -147,7 +120,7 @@ class _GeneratedSources:
             if key in lean_forms:
                 self._add(TranslationUnit(source, substitute=self.lean.copy_of_extract(source, lean_forms[key])), key)
             else:
-                self._add_extract(source, key)
+                self._add(TranslationUnit(source), key)
 
     def _add_whole_keys(self) -> None:
         keys = self._spec.keys
@@ -186,15 +159,7 @@ class _GeneratedSources:
         return all(inputs.frames[name].data == read_file(str(stock_frames / name)) for name in _REGISTER_FRAMES)
 
     def _add_output(self, output: PlannedOutput) -> None:
-        self._add_as_it_is(self._code.out / output.path, output.form.key, frame_text(self._code.frame(output)))
-
-    def _add_extract(self, source: Path, key: str | None) -> None:
-        self._add_as_it_is(source, key, "".join(frame_text(section.frame) for section in self._code.extracts[source]))
-
-    def _add_as_it_is(self, source: Path, key: str | None, frames: str) -> None:
-        """`frames` decide on the prelude, as only they can hold a macro or an include that is at odds with it."""
-        flags = () if key is None else device_flags(self._profile.keys.get(key))
-        self._add(TranslationUnit(source, PRELUDE if prelude.can_take_prelude(frames) else "", flags), key)
+        self._add(TranslationUnit(self._code.out / output.path), output.form.key)
 
     def _add(self, translation_unit: TranslationUnit, key: str | None) -> None:
         self.translation_units.append(translation_unit)

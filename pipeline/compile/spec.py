@@ -1,6 +1,7 @@
 """What library is asked for: the compile options, checked against the inputs, the installed torch and the machine."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,11 +14,12 @@ from ..system.files import read_file
 from .generated import GeneratedCode
 from .keys import choose_keys
 from .remote import RemoteCache
-from .toolchain import Torch, split_words
+from .toolchain import Torch
+from .user_flags import may_name_relative_paths, split_words
 from .wheel import WheelDifference, compare_with_wheel
 
-_CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")
-_PREBUILT_SUFFIXES = (".o", ".a", ".so")
+_SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C", ".cu")
+_PREBUILT_NAME = re.compile(r".*\.(o|a|so(\.\d+)*)", re.DOTALL)
 #: A library's default name is cut to this many characters, so that many namespaces still give a valid file name.
 _LONGEST_NAME = 100
 
@@ -30,8 +32,11 @@ class LibrarySpec:
     code: GeneratedCode
     #: The dispatch keys whose sources it holds.
     keys: list[str]
-    #: The text of each of the user's C++ sources.
-    user_sources: dict[Path, str]
+    #: The folder in which the compiler runs.
+    working_folder: Path
+    #: The user's C++ and CUDA sources.
+    user_sources: list[Path]
+    include_folders: tuple[Path, ...]
     #: The user's objects and libraries, which go straight to the linker.
     prebuilt: list[Path]
     #: How the user's ATen differs from the wheel's, or None if ATen is not the target.
@@ -49,7 +54,10 @@ def library_spec(run: Run, torch: Torch) -> LibrarySpec:
         raise UsageError(Diagnostic("--overlay compares an ATen with the wheel's", fix="give --aten alone"))
     remote = RemoteCache.parse(options.remote, read_only=options.remote_read_only) if options.remote else None
     launcher = _find_launcher(options.launcher or "")
-    user_sources, prebuilt = _read_user_files(options.sources)
+    # In the project's folder the commands are the same from wherever opforge is started, and so the objects last.
+    working_folder = Path(os.curdir if may_name_relative_paths() else options.project_folder).resolve()
+    user_sources, prebuilt = _divide_user_files(options.sources)
+    include_folders = tuple(map(_include_folder, options.include_dirs))
 
     code = GeneratedCode(run)
     notes: list[Diagnostic] = []
@@ -63,7 +71,17 @@ def library_spec(run: Run, torch: Torch) -> LibrarySpec:
         notes += _check_against_wheel(difference, run.inputs.version, torch, overlay=options.overlay)
 
     path = Path(options.library).absolute() if options.library else _default_path(code, overlay=options.overlay)
-    return LibrarySpec(path, code, keys, user_sources, prebuilt, difference, remote, launcher, notes)
+    return LibrarySpec(
+        path, code, keys, working_folder, user_sources, include_folders, prebuilt, difference, remote, launcher, notes
+    )
+
+
+def absolute_path(name: str) -> Path:
+    """Resolves only a leading `..`. A compiler looks for a header beside a symbolic link, not beside its target."""
+    folder, parts = Path.cwd(), Path(name).parts
+    while parts and parts[0] == os.pardir:
+        folder, parts = folder.parent, parts[1:]
+    return folder.joinpath(*parts)
 
 
 def _default_path(code: GeneratedCode, *, overlay: bool) -> Path:
@@ -86,22 +104,28 @@ def _find_launcher(text: str) -> tuple[str, ...]:
     return (os.path.abspath(program), *words[1:])
 
 
-def _read_user_files(names: Iterable[str]) -> tuple[dict[Path, str], list[Path]]:
-    """Divides `--sources` into the C++ sources, with their texts, and the files that are built already."""
-    sources = {}
-    prebuilt = []
+def _divide_user_files(names: Iterable[str]) -> tuple[list[Path], list[Path]]:
+    """Divides `--sources` into the sources and the files that are built already. A file given twice counts once."""
+    sources: dict[str, Path] = {}
+    prebuilt: dict[str, Path] = {}
     for name in names:
-        path = Path(name).resolve()
-        if name.endswith(_CPP_SUFFIXES):
-            sources[path] = read_file(name).decode(errors="replace")
+        if name.endswith(_SOURCE_SUFFIXES):
+            read_file(name)
+            sources.setdefault(os.path.realpath(name), absolute_path(name))
         elif not os.path.isfile(name):
             raise fail("there is no such file", Place(name))
-        elif not name.endswith(_PREBUILT_SUFFIXES):
-            fix = "give C++ files (.cpp, .cc, .cxx); compile anything else yourself, and give its .o, .a or .so"
+        elif _PREBUILT_NAME.fullmatch(name):
+            prebuilt.setdefault(os.path.realpath(name), absolute_path(name))
+        else:
+            fix = "give .cpp, .cc, .cxx or .cu files; compile anything else yourself, and give its .o, .a or .so"
             raise UsageError(Diagnostic(f"{name} is not a C++ source", fix=fix))
-        elif path not in prebuilt:
-            prebuilt.append(path)
-    return sources, prebuilt
+    return list(sources.values()), list(prebuilt.values())
+
+
+def _include_folder(name: str) -> Path:
+    if not os.path.isdir(name):
+        raise fail("there is no such folder, and --include-dirs names it", Place(name))
+    return absolute_path(name)
 
 
 def _check_against_wheel(difference: WheelDifference, version: str, torch: Torch, *, overlay: bool) -> list[Diagnostic]:

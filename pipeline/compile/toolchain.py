@@ -1,19 +1,19 @@
-"""Finds the installed torch, the compiler, the linker and ninja, and says what to install when one is missing."""
+"""Finds the installed torch, the compiler and the linker, and says what to install when one is missing."""
 
 import os
 import re
 import shlex
 import shutil
 import subprocess
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ..base import digest
-from ..base.diagnostics import Diagnostic, UsageError, fail
+from ..base.diagnostics import fail
 from ..base.digest import Digest
 from ..system.packages import installed_package
+from .user_flags import flags_from_environment
 
 _DEFAULT_COMPILERS = ("g++", "clang++", "c++")
 _INSTALL_A_COMPILER = "install g++ or clang++ (on Debian or Ubuntu: apt install g++), or name a compiler in CXX"
@@ -32,10 +32,19 @@ class Torch(NamedTuple):
         return [self.root / "include", self.root / "include/torch/csrc/api/include"]
 
     @property
+    def version(self) -> str:
+        """The whole version, such as "2.13.0+cpu"."""
+        match = re.search(r"__version__ = ['\"]([^'\"]+)", (self.root / "version.py").read_text("utf-8"))
+        return match[1] if match else "unknown"
+
+    @property
     def release(self) -> str:
         """The major and minor version, such as "2.13"."""
-        match = re.search(r"__version__ = ['\"](\d+\.\d+)", (self.root / "version.py").read_text("utf-8"))
-        return match[1] if match else "unknown"
+        return ".".join(self.version.split(".")[:2])
+
+    @property
+    def uses_openmp(self) -> bool:
+        return "#define AT_PARALLEL_OPENMP 1" in (self.include_folders[0] / "ATen/Config.h").read_text("utf-8")
 
     def has_library(self, name: str) -> bool:
         return (self.root / "lib" / f"lib{name}.so").exists()
@@ -86,7 +95,7 @@ def find_compiler() -> Compiler:
 
 
 def _find_named_compiler(name: str) -> str:
-    program = shutil.which(name)
+    program = _which_compiler(name)
     if program is None:
         raise fail(f"CXX names '{name}', which was not found", fix=_INSTALL_A_COMPILER)
     return program
@@ -94,10 +103,30 @@ def _find_named_compiler(name: str) -> str:
 
 def _find_default_compiler() -> str:
     for name in _DEFAULT_COMPILERS:
-        program = shutil.which(name)
+        program = _which_compiler(name)
         if program is not None:
             return program
     raise fail("no C++ compiler found", fix=_INSTALL_A_COMPILER)
+
+
+def _which_compiler(name: str) -> str | None:
+    """Looks on PATH, past the links by which ccache poses as a compiler, such as those in /usr/lib/ccache."""
+    for candidate in (name, os.path.basename(name)):
+        for folder in os.get_exec_path():
+            program = shutil.which(candidate, path=folder or os.curdir)
+            if program is not None and Path(program).resolve().name != "ccache":
+                return program
+        if shutil.which(name) is None:
+            break
+    return None
+
+
+def openmp_flags(torch: Torch, compiler: Compiler) -> tuple[str, ...]:
+    """Returns the flag without which `at::parallel_for` runs on one thread.
+
+    clang's OpenMP has a runtime of its own, which does not follow `torch.set_num_threads`, so it is the user's choice.
+    """
+    return ("-fopenmp",) if torch.uses_openmp and not compiler.is_clang else ()
 
 
 def fast_linker_flags(compiler: Compiler, user_flags: Sequence[str]) -> list[str]:
@@ -111,32 +140,6 @@ def fast_linker_flags(compiler: Compiler, user_flags: Sequence[str]) -> list[str
         if shutil.which(f"ld.{linker}"):
             return [f"-fuse-ld={linker}"]
     return []
-
-
-def find_ninja() -> str:
-    """Returns the ninja of the Python package `ninja`, or else the one on PATH."""
-    if installed_package("ninja") is not None:
-        import ninja
-
-        program = shutil.which("ninja", path=os.pathsep.join([ninja.BIN_DIR, os.path.dirname(sys.executable)]))
-        if program is not None:
-            return program
-    program = shutil.which("ninja")
-    if program is None:
-        raise fail("ninja was not found", fix="install it: pip install ninja")
-    return os.path.abspath(program)
-
-
-def split_words(text: str, description: str) -> list[str]:
-    """Splits `text` as a shell would. `description` names the text in the error for an unclosed quote."""
-    try:
-        return shlex.split(text)
-    except ValueError as error:
-        raise UsageError(Diagnostic(f"cannot split {description} into words: {str(error).lower()}")) from None
-
-
-def flags_from_environment(variable: str) -> list[str]:
-    return split_words(os.environ.get(variable, ""), variable)
 
 
 def run_tool(command: Sequence[str], *, stdin: str = "", cwd: Path | None = None) -> subprocess.CompletedProcess[str]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ..base.wording import counted
 from ..build.run import Run
 from ..compile.job import build_folder_of
+from ..compile.receipts import read_receipt
 from ..store.folder import OutputFolder
 from ..store.history import SHARED, LastRun, last_run_path, load_last_run
 from ..store.state import FolderState
@@ -40,13 +41,6 @@ class Graph(NamedTuple):
     after: list[Task]
     #: The time of all the emit tasks together.
     emit_seconds: float | None
-
-
-class _CompiledObject(NamedTuple):
-    """What ninja's log says about the last time that an object was made."""
-
-    milliseconds: int
-    modified_ns: int
 
 
 def task_graph(run: Run) -> Graph:
@@ -108,24 +102,13 @@ def _emit_tasks(planned: FolderState, last: LastRun) -> list[Task]:
 
 def _compile_task(folder: OutputFolder) -> Task:
     """Counts the objects that were made since the outputs were last written."""
-    try:
-        objects = _read_ninja_log(build_folder_of(Path(folder.out)) / ".ninja_log")
-        last_run_ns = os.stat(last_run_path(folder)).st_mtime_ns
-    except (OSError, ValueError):
+    objects = build_folder_of(Path(folder.out)).glob("objects/*.o")
+    receipts = {path: receipt for path in objects if (receipt := read_receipt(path))}
+    if not receipts or not os.path.exists(last_run_path(folder)):
         return Task("compile", "", "not run", None)
-    made = [compiled for compiled in objects if compiled.modified_ns >= last_run_ns]
-    detail = f"{len(made)} of {len(objects)} objects"
+    last_run_ns = os.stat(last_run_path(folder)).st_mtime_ns
+    made = [receipt for path, receipt in receipts.items() if path.stat().st_mtime_ns >= last_run_ns]
+    detail = f"{len(made)} of {len(receipts)} objects"
     if not made:
         return Task("compile", detail, "unchanged", None)
-    return Task("compile", detail, "rebuilt", sum(compiled.milliseconds for compiled in made) / 1000)
-
-
-def _read_ninja_log(path: Path) -> list[_CompiledObject]:
-    """Raises OSError, and ValueError if the log is damaged. A later line about an object replaces an earlier one."""
-    objects = {}
-    for line in path.read_text("utf-8", errors="replace").splitlines():
-        columns = line.split("\t")
-        if len(columns) >= 4:
-            start_ms, end_ms, modified_ns, name = columns[:4]
-            objects[name] = _CompiledObject(int(end_ms) - int(start_ms), int(modified_ns))
-    return list(objects.values())
+    return Task("compile", detail, "rebuilt", sum(receipt.seconds for receipt in made))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..build.run import Run
 from ..compile.run import outdated_sources
+from ..compile.spec import absolute_path
 from .includes import files_that_reach
 
 TENSOR_BODY = "ATen/core/TensorBody.h"
@@ -38,6 +39,8 @@ class _LastCompile(NamedTuple):
     sources: set[str]
     #: Those that need compiling even if no output changes.
     behind: set[str]
+    #: The groups of sources that are compiled as one.
+    groups: list[set[str]]
 
 
 def recompiles(run: Run, changed: Collection[str]) -> Recompiles:
@@ -58,6 +61,9 @@ def recompiles(run: Run, changed: Collection[str]) -> Recompiles:
             reasons[source] = f"it includes {reached[source]}"
         elif core_change is not None:
             reasons[source] = f"it includes {core_change.core_header}"
+    for group in [] if last_compile is None else last_compile.groups:
+        if cause := min(group & reasons.keys(), default=None):
+            reasons = dict.fromkeys(group, f"it is compiled together with {cause}") | reasons
     return Recompiles(dict(sorted(reasons.items())), core_change)
 
 
@@ -88,9 +94,9 @@ def _last_compile(run: Run) -> _LastCompile | None:
     if outdated is None:
         return None
     out = Path(run.settings.out).resolve()
-    given_names = {Path(name).resolve(): name for name in run.settings.compile.sources}
+    given_names = {absolute_path(name): name for name in run.settings.compile.sources}
 
     def names(sources: Collection[Path]) -> set[str]:
         return {given_names.get(source) or os.path.relpath(source, out) for source in sources}
 
-    return _LastCompile(names(outdated.sources), names(outdated.outdated))
+    return _LastCompile(names(outdated.sources), names(outdated.outdated), list(map(names, outdated.groups)))

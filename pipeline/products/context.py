@@ -55,6 +55,7 @@ class Context:
         self.options = options
         self.layout = layout
         self.render = templates.render
+        self.has_overrides = templates.has_overrides
         #: The macro, with a space after it, for declarations that the CPU library exports.
         self.export = "TORCH_API " if layout.exports else ""
         self._backend = backend

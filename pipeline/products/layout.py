@@ -69,6 +69,12 @@ class Layout(NamedTuple):
     selects_by_any_device: bool = True
     #: A wrapper looks for the device of its call among all the arguments. By torchgen's rule, the schema picks one.
     finds_call_device: bool = False
+    #: The sources may be compiled as one translation unit, so no two of them define one name.
+    allows_unity: bool = False
+
+    def output_device(self, key: str) -> str:
+        """Returns the name of the struct by which a key's Register files allocate outputs."""
+        return f"opforge_{key}_outputs" if self.allows_unity else "OutputDevice"
 
 
 def aten_layout(options: EmitOptions) -> Layout:
@@ -107,6 +113,7 @@ def library_layout(namespace: str, options: EmitOptions) -> Layout:
         has_tensor_methods=False,
         has_entry_points=False,
         mutation_header=f"{namespace}/MutationSupport.h",
+        allows_unity=True,
         finds_call_device=options.style.finds_call_device,
     )
 

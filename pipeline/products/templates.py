@@ -20,6 +20,7 @@ class Templates:
     def __init__(self, overrides: Mapping[str, InputFile]) -> None:
         """Raises Failure for an override that would never be used."""
         self._overrides = overrides
+        self.has_overrides = bool(overrides)
         if overrides:
             _refuse_unused(overrides)
 

@@ -41,16 +41,17 @@ class FileLock:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def wait_for_next_tick(self) -> None:
-        """Returns once the clock of the lock's file system has advanced, or after two seconds.
+    def wait_for_next_tick(self) -> int:
+        """Returns the time of the lock's file system once its clock has advanced, or after two seconds.
 
         File times advance in ticks, so an edit within the tick of our own write would not change the file's stamp.
         """
         start = self._file_system_time()
         for attempt in range(12):
             if self._file_system_time() > start:
-                return
+                break
             time.sleep(0.0005 * 2**attempt)
+        return self._file_system_time()
 
     def _file_system_time(self) -> int:
         os.utime(self._descriptor)

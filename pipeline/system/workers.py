@@ -5,6 +5,7 @@ the parent were killed. A forked worker inherits everything, and ends when no wo
 """
 
 import marshal
+import math
 import os
 import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,17 +13,28 @@ from contextlib import ExitStack, suppress
 from itertools import chain
 from typing import Any, Generic, Self, TypeVar, cast
 
+from .files import read_if_present
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 #: `parallel_map` divides its items into this many portions at most, so that one byte can number them.
 _MOST_PORTIONS = 256
+_CGROUP = "/sys/fs/cgroup"
+#: The files that hold a CPU quota and its period, in the second and the first version of cgroups.
+_QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
 
 
 def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Returns the number of cores that this process may use, within the CPU quota of its container."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for names in _QUOTA_FILES:
+        # A quota of `max` or -1 means that there is none.
+        with suppress(ValueError):
+            quota, period = map(int, b" ".join(read_if_present(f"{_CGROUP}/{name}") or b"" for name in names).split())
+            if quota > 0:
+                return min(count, math.ceil(quota / period))
+    return count
 
 
 def job_count(asked: int | None, useful: int) -> int:

@@ -1,8 +1,9 @@
 """The target of a library: the custom operators of one namespace."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from ..base.diagnostics import Problems
+from ..base.forms import Emitted
 from ..model import reserved_names
 from ..model.dispatch_arguments import warn_of_unreachable_kernels
 from ..model.operator import Operator
@@ -10,6 +11,7 @@ from ..model.registration import IndexedFamily
 from ..products.context import Context
 from ..products.functionalize.library import LIBRARY_FUNCTIONALIZATION
 from ..products.layout import library_layout
+from ..products.unity import UNITY, source_includes
 from ..read.entry import Rules
 from ..syntax.entries import Entry
 from .dispatch_tables import COMMON_PRODUCTS, DispatchTableTarget, GroupedFamily, ParsedFamily
@@ -18,7 +20,7 @@ from .target import Setup
 from .torch_namesakes import check_namesakes
 from .unit import Unit
 
-_PRODUCTS = (*COMMON_PRODUCTS, LIBRARY_FUNCTIONALIZATION)
+_PRODUCTS = (*COMMON_PRODUCTS, LIBRARY_FUNCTIONALIZATION, UNITY)
 
 #: A library's files go to a folder named after it, and its functions to that C++ namespace.
 _RESERVED_NAMESPACES = frozenset(["aten", "at", "ATen", "c10", "std", "torch", "prim", "opforge"])
@@ -62,6 +64,10 @@ class LibraryTarget(DispatchTableTarget):
             check_namesakes(family, problems)
             warn_of_unreachable_kernels(family.operators, family, problems)
         return family if problems.errors == errors_before else None
+
+    def emit(self, families: Mapping[Unit, IndexedFamily]) -> dict[Unit, list[Emitted]]:
+        emitted = super().emit(families)
+        return {unit: [*items, *source_includes(items, self.context)] for unit, items in emitted.items()}
 
     def _refuse_namespace(self, operator: Operator, problems: Problems) -> None:
         fix = f"write my_library::{operator.label}, or use --aten for ATen's own operators"

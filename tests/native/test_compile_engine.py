@@ -1,6 +1,5 @@
-"""ninja, ccache and the precompiled header, on a project small enough to build many times."""
+"""Receipts, ccache and precompiled headers, on a project small enough to build many times."""
 
-import dataclasses
 import json
 import os
 import random
@@ -13,12 +12,11 @@ import time
 import pytest
 from support import tiny_build
 from support.marks import needs
-from support.tiny_build import SOURCES, Tiny, builder_for, names, warnings
+from support.tiny_build import BASE, SOURCES, Tiny, builder_for, names, warnings
 
 from opforge.base.diagnostics import Failure
-from opforge.compile import object_cache, prelude, toolchain
+from opforge.compile import object_cache, toolchain
 from opforge.compile.builder import CompilerErrors
-from opforge.compile.job import TranslationUnit
 from opforge.compile.report import CompileReport
 
 pytestmark = [pytest.mark.compiles, needs("g++", "ccache")]
@@ -44,16 +42,16 @@ def test_an_edit_compiles_what_it_touches_and_undoing_it_compiles_nothing(tiny, 
 
     tiny.write("src/value.h", "#define VALUE 2\n")
     assert (names(tiny.build().compiled), tiny.answer()) == (["kernel.cpp"], 102)
-    tiny.write("out/base.h", "#pragma once\n#define BASE 200\n")
+    tiny.write(BASE, "#pragma once\n#define BASE 200\n")
     assert (names(tiny.build().compiled), tiny.answer()) == (SOURCES, 202)
 
     tiny.write("src/value.h", tiny_build.FILES["src/value.h"])
-    tiny.write("out/base.h", tiny_build.FILES["out/base.h"])
+    tiny.write(BASE, tiny_build.FILES[BASE])
     undone = tiny.build()
     assert (undone.compiled, undone.precompiled_header, tiny.answer()) == ([], "", 101)
 
 
-@pytest.mark.parametrize(("name", "expected"), [("src/value.h", 107), ("out/base.h", 701)])
+@pytest.mark.parametrize(("name", "expected"), [("src/value.h", 107), (BASE, 701)])
 def test_an_edit_that_keeps_the_size_and_the_time_is_seen(tiny, name, expected):
     tiny.build()
     before = (tiny.root / name).stat()
@@ -101,13 +99,13 @@ def test_a_read_only_cache_gives_hits_and_is_not_written(tiny, tmp_path, monkeyp
 
 @pytest.mark.parametrize("kind", "MR")
 @pytest.mark.parametrize("damage", [lambda data: data[: len(data) // 2], lambda data: data[:-20] + b"?" + data[-19:]])
-def test_damaged_entries_are_misses_that_are_reported_once_and_repaired(tiny, tmp_path, kind, damage):
+def test_damaged_entries_are_misses_and_are_repaired(tiny, tmp_path, kind, damage):
     tiny.build()
     for entry in tiny.cache.glob(f"objects/?/?/*{kind}"):
         entry.write_bytes(damage(entry.read_bytes()))
     second = Tiny(tmp_path / "second", tiny.cache)
     report = second.build()
-    assert (names(report.compiled), len(warnings(report)), second.answer()) == (SOURCES, 1, 101)
+    assert (names(report.compiled), second.answer()) == (SOURCES, 101)
     report = Tiny(tmp_path / "third", tiny.cache).build()
     assert (names(report.cached), report.diagnostics) == (SOURCES, [])
 
@@ -165,25 +163,24 @@ def test_flags_of_the_user_are_honoured_and_listed_for_editors(tiny, monkeypatch
 
 def _build_only(job, *source_names):
     report = CompileReport(job.out / "unused.so")
-    with builder_for(job) as builder:
-        builder.build(report, only=[unit for unit in job.translation_units if unit.source.name in source_names])
+    with builder_for(job, report) as builder:
+        builder.build(only=[unit for unit in job.translation_units if unit.source.name in source_names])
     return report
 
 
 def _outdated(job):
-    with builder_for(job) as builder:
+    with builder_for(job, CompileReport(job.out / "unused.so")) as builder:
         return names(unit.source for unit in builder.outdated())
 
 
-def _ninja_files_and_objects(job):
-    paths = [*job.folder.glob("*.ninja"), *job.folder.glob("objects/*.o")]
-    return {path.name: path.read_bytes() for path in paths}
+def _objects(job):
+    return {path.name: path.read_bytes() for path in job.folder.glob("objects/*.o")}
 
 
 def test_a_job_built_in_parts_equals_the_job_built_whole(tiny, compiler):
     job = tiny.job()
     tiny.build()
-    whole = _ninja_files_and_objects(job)
+    whole = _objects(job)
     shutil.rmtree(job.folder)
     shutil.rmtree(tiny.cache)
 
@@ -196,19 +193,24 @@ def test_a_job_built_in_parts_equals_the_job_built_whole(tiny, compiler):
     assert (names(second.compiled), names(second.up_to_date)) == (["generated.cpp", "other.cpp"], ["kernel.cpp"])
     assert second.precompiled_header == ""
     assert _outdated(job) == []
-    assert _ninja_files_and_objects(job) == whole
+    assert _objects(job) == whole
 
 
-def test_a_part_makes_only_the_precompiled_header_that_it_needs(tiny):
-    job = tiny.job()
-    generated, kernel, other = job.translation_units
-    job = dataclasses.replace(
-        job,
-        translation_units=(generated, dataclasses.replace(kernel, prelude="second.h"), other),
-        preludes={**job.preludes, "second.h": "#include <stddef.h>\n"},
-    )
-    _build_only(job, "kernel.cpp")
-    assert names(job.folder.glob("*.gch")) == ["second.h.gch"]
+def test_only_the_precompiled_headers_that_were_used_last_are_kept(tiny, monkeypatch):
+    for number in range(6):
+        monkeypatch.setenv("CXXFLAGS", f"-DNUMBER={number}")
+        assert tiny.build().precompiled_header == "compiled"
+    assert len(list(tiny.job().folder.glob("precompiled/*.gch"))) == 4
+    tiny.write("src/value.h", "#define VALUE 2\n")
+    assert (tiny.build().precompiled_header, tiny.answer()) == ("", 102)
+
+
+def test_the_build_files_of_the_first_release_are_removed(tiny):
+    old = ["build.ninja", ".ninja_log", "prelude.h.gch", "bin/opforge-plain", "objects/kernel.cpp.o"]
+    for name in old:
+        tiny.write(f"out/.opforge/compile/{name}", "old")
+    tiny.build()
+    assert ([name for name in old if (tiny.job().folder / name).exists()], tiny.answer()) == ([], 101)
 
 
 def test_an_error_outside_a_part_does_not_fail_it(tiny):
@@ -216,25 +218,6 @@ def test_an_error_outside_a_part_does_not_fail_it(tiny):
     assert names(_build_only(tiny.job(), "other.cpp").compiled) == ["other.cpp"]
     with pytest.raises(CompilerErrors):
         _build_only(tiny.job(), "kernel.cpp")
-
-
-def test_an_empty_part_builds_nothing_and_a_foreign_one_is_refused(tiny):
-    job = tiny.job()
-    report = _build_only(job)
-    assert (report.compiled, report.up_to_date, _outdated(job)) == ([], [], SOURCES)
-    with builder_for(job) as builder, pytest.raises(ValueError, match="not a part of this job"):
-        builder.build(report, only=[TranslationUnit(tiny.root / "foreign.cpp")])
-
-
-def test_an_unrelated_warning_does_not_hide_the_one_about_damage(tiny, tmp_path):
-    tiny.build()
-    for entry in tiny.cache.glob("objects/?/?/*R"):
-        entry.write_bytes(entry.read_bytes()[:-20])
-    report = CompileReport(tiny.library)
-    report.warn("kv_cache has no kernel")
-    with builder_for(Tiny(tmp_path / "second", tiny.cache).job()) as builder:
-        builder.build(report)
-    assert warnings(report)[1:] == ["the object cache held damaged entries, which were compiled again"]
 
 
 def _start(root, cache):
@@ -253,7 +236,7 @@ def test_a_build_after_a_kill_is_right(tiny):
     _start(tiny.root, tiny.cache).wait()
     duration, chance = time.monotonic() - started, random.Random(7)
     for step in range(2, 10):
-        tiny.write("out/base.h", f"#pragma once\n#define BASE {step}00\n")
+        tiny.write(BASE, f"#pragma once\n#define BASE {step}00\n")
         run = _start(tiny.root, tiny.cache)
         time.sleep(duration * chance.uniform(0.3, 1))
         os.killpg(run.pid, signal.SIGKILL)
@@ -281,17 +264,3 @@ def test_a_bad_compiler_is_named(monkeypatch, value, said):
     monkeypatch.setenv("CXX", value)
     with pytest.raises(Failure, match=said):
         toolchain.find_compiler()
-
-
-@pytest.mark.parametrize(
-    ("source", "expected"),
-    [
-        ("#include <ATen/ATen.h>\n#define LOCAL 1\n", True),
-        ("// #define NDEBUG\n#include <ATen/ATen.h>\n", True),
-        ("#define NDEBUG\n#include <ATen/ATen.h>\n", False),
-        ("#include <torch/csrc/stable/library.h>\n", False),
-        ("int plain;\n", False),
-    ],
-)
-def test_the_prelude_goes_only_where_it_changes_nothing(source, expected):
-    assert prelude.can_take_prelude(source) is expected

@@ -7,17 +7,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from opforge.compile import library, toolchain
-from opforge.compile.build_folder import lock_build_folder
-from opforge.compile.builder import ObjectBuilder
-from opforge.compile.job import PRELUDE, CompileJob, TranslationUnit
+from opforge.compile.builder import ObjectBuilder, lock_build_folder
+from opforge.compile.job import CompileJob, TranslationUnit
 from opforge.compile.report import CompileReport
 
+#: Every source begins with this header. It has the name of one of torch's, so it is precompiled.
+BASE = "out/c10/util/Flags.h"
+_INCLUDE_BASE = "#include <c10/util/Flags.h>\n"
 FILES = {
-    "out/generated.cpp": '#include <base.h>\nint kernel();\nextern "C" int answer() { return BASE + kernel(); }\n',
-    "out/base.h": "#pragma once\n#define BASE 100\n",
-    "src/kernel.cpp": '#include "value.h"\nconst char* where = __FILE__;\nint kernel() { return VALUE; }\n',
+    "out/generated.cpp": _INCLUDE_BASE + 'int kernel();\nextern "C" int answer() { return BASE + kernel(); }\n',
+    BASE: "#pragma once\n#define BASE 100\n",
+    "src/kernel.cpp": _INCLUDE_BASE + '#include "value.h"\nconst char* where = __FILE__;\nint kernel() { return VALUE; }\n',
     "src/value.h": "#define VALUE 1\n",
-    "src/other.cpp": "int other() { return 0; }\n",
+    "src/other.cpp": _INCLUDE_BASE + "int other() { return 0; }\n",
 }
 SOURCES = ["generated.cpp", "kernel.cpp", "other.cpp"]
 
@@ -35,19 +37,17 @@ class Tiny:
         (self.root / name).write_text(text)
 
     def job(self, **options):
-        translation_units = tuple(TranslationUnit(self.root / name) for name in FILES if name.endswith(".cpp"))
-        preludes = {PRELUDE: "#include <base.h>\n"}
-        return CompileJob(
-            self.root / "out", self.cache, translation_units, preludes, ("-fPIC",), processes=2, **options
-        )
+        units = tuple(TranslationUnit(self.root / name) for name in FILES if name.endswith(".cpp"))
+        return CompileJob(self.root / "out", self.cache, self.root, units, ("-fPIC",), processes=2, **options)
 
     def build(self, **options):
         job, report = self.job(**options), CompileReport(self.library)
-        with builder_for(job) as builder:
-            builder.build(report)
-            objects = [str(builder.object_path(translation_unit)) for translation_unit in job.translation_units]
-            result = library.link(toolchain.find_compiler(), toolchain.find_torch(), objects, self.library)
-        assert result.succeeded, result.printed
+        with builder_for(job, report) as builder:
+            builder.build()
+            objects = [str(builder.object_path(unit)) for unit in job.translation_units]
+            result = library.link(toolchain.find_compiler(), toolchain.find_torch(), objects, "", names_undefined=True)
+            assert result.library and not result.undefined_symbols, result.printed
+            self.library.write_bytes(result.library)
         return report
 
     def answer(self):
@@ -58,9 +58,9 @@ class Tiny:
 
 
 @contextmanager
-def builder_for(job):
+def builder_for(job, report):
     with lock_build_folder(job.folder) as lock:
-        yield ObjectBuilder(job, toolchain.find_torch(), toolchain.find_compiler(), lock)
+        yield ObjectBuilder(job, toolchain.find_torch(), toolchain.find_compiler(), lock, report)
 
 
 def names(paths):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ...base.forms import Form, OwnFrame, Slot
 from ...base.locations import Step
 from ..context import BANNER, Context
-from ..register.wrapper import SUPPORT_INCLUDES
+from ..register.wrapper import support_includes
 
 
 def is_sharded(context: Context) -> bool:
@@ -19,7 +19,7 @@ def backend_form(name: str, template: str, slots: Mapping[str, Slot], context: C
         f"backend/{template}.j2",
         banner=BANNER,
         backend=backend,
-        support_includes=SUPPORT_INCLUDES,
+        support_includes=support_includes(has_user_code=context.has_overrides or bool(backend.extra_headers)),
         class_guard=f"OPFORGE_{backend.name.upper()}_NATIVE_FUNCTIONS_H",
         # With one Register file per key, the support code has no source of its own.
         inline="" if is_sharded(context) else "inline ",

@@ -14,7 +14,7 @@ from ..product import Product
 from .boxing import SUPPORT_HEADER
 from .entry_points import entry_point_forms, entry_points, has_entry_points, header_suffix
 from .routes import wrapper_of
-from .wrapper import SUPPORT_INCLUDES, definition_fragment, registration_fragments
+from .wrapper import definition_fragment, registration_fragments, support_includes
 
 _DEFINITIONS = "dispatch_anonymous_definitions"
 _CUDA_HEADERS = (
@@ -43,8 +43,9 @@ def _always_has_files(key: DispatchKey, context: Context) -> bool:
 
 
 def _support_form(context: Context) -> Form:
+    includes = support_includes(has_user_code=context.has_overrides)
     # The text is a slot's, so that a `$` in an override of its template stays text.
-    slots = {"text": Slot(context.render("support/header.h.j2", banner=BANNER, support_includes=SUPPORT_INCLUDES))}
+    slots = {"text": Slot(context.render("support/header.h.j2", banner=BANNER, support_includes=includes))}
     path = context.layout.path_prefix + SUPPORT_HEADER
     return Form(SUPPORT_HEADER, OwnFrame("${text}\n"), slots, Step.HEADERS, always=(path,))
 
@@ -112,7 +113,9 @@ def _helpers(key: DispatchKey, context: Context) -> str:
         return ""
     # A wrapper that finds the device of its call has made it current before any output is described.
     is_guarded_by_wrapper = context.layout.finds_call_device and context.profile.is_accelerator(key)
-    output_device = context.render("register/device.cpp.j2", key=key, guard="" if is_guarded_by_wrapper else key.guard)
+    guard = "" if is_guarded_by_wrapper else key.guard
+    name = context.layout.output_device(key.name)
+    output_device = context.render("register/device.cpp.j2", name=name, key=key, guard=guard)
     if context.options.style.allows_own_files:
         return output_device
     return context.render("support/machinery.h.j2") + output_device

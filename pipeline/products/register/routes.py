@@ -106,7 +106,8 @@ def _output_device(registration: Registration, context: Context) -> str:
     """Returns the struct that allocates the outputs and guards their device, like the one in device.cpp.j2."""
     support = context.layout.support_namespace
     if support is None:
-        return "struct OutputDevice"  # Without the keyword, an argument of that name would hide the struct.
+        # Without the keyword, an argument of that name would hide the struct.
+        return f"struct {context.layout.output_device(registration.key.name)}"
     guards_outputs = registration.guards_device and not context.layout.finds_call_device
     guard = "c10::OptionalDeviceGuard" if guards_outputs else "opforge::NoGuard"
     return f"{support}::OutputDevice<{guard}>"

@@ -18,13 +18,17 @@ SUPPORT_INCLUDES = """\
 #include <ATen/DeviceGuard.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/core/op_registration/adaption.h>
-#include <ATen/native/Resize.h>
 #include <torch/library.h>
 
 #include <array>
 #include <optional>
 #include <tuple>
 """
+
+
+def support_includes(*, has_user_code: bool) -> str:
+    """Code of the user's in a generated file may count on Resize.h, which brings in all of ATen's operators."""
+    return SUPPORT_INCLUDES + ("\n#include <ATen/native/Resize.h>\n" if has_user_code else "")
 
 
 class Wrapper(NamedTuple):

@@ -1,0 +1,71 @@
+"""The files that a compiler reads: their list in a depfile, and their contents during one build."""
+
+import os
+import re
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..base import digest
+from ..base.digest import Digest
+from ..system.stamps import NO_STAMP, Stamp, stamp_of_status
+
+
+def read_depfile(path: Path) -> list[str]:
+    """Returns the prerequisites of the first rule. Make escapes a space or `#` with a backslash, and doubles a `$`."""
+    first_rule, _, _ = os.fsdecode(path.read_bytes()).replace("\\\n", " ").partition("\n")
+    _, _, prerequisites = first_rule.partition(":")
+    words = re.findall(r"(?:\\ |[^ \t])+", prerequisites)
+    return [re.sub(r"\\(?=[ #])|\$(?=\$)", "", word) if "\\" in word or "$" in word else word for word in words]
+
+
+def write_depfile(path: Path, target: str, prerequisites: Iterable[str]) -> None:
+    path.write_bytes(os.fsencode(" \\\n ".join([f"{_escaped(target)}:", *map(_escaped, prerequisites)]) + "\n"))
+
+
+def _escaped(name: str) -> str:
+    return name.replace(" ", "\\ ").replace("#", "\\#").replace("$", "$$")
+
+
+class InputFiles:
+    """Reads each file once in a build. Contents decide what is up to date, so no way of replacing a file hides it."""
+
+    def __init__(self, working_folder: Path, started_ns: int) -> None:
+        """`started_ns` is a change time that is later than that of any edit before the build."""
+        self._folder = str(working_folder)
+        self._started_ns = started_ns
+        self._digests: dict[str, Digest] = {}
+        self._stamps: dict[str, Stamp] = {}
+
+    def read(self, name: str) -> bytes | None:
+        """Returns the bytes of a file, or None if it cannot be read."""
+        try:
+            with open(os.path.join(self._folder, name), "rb", buffering=0) as file:
+                stamp, content = stamp_of_status(os.fstat(file.fileno())), file.read()
+        except OSError:
+            stamp, content = NO_STAMP, None
+        self._stamps.setdefault(name, stamp)
+        self._digests.setdefault(name, "missing" if content is None else digest.of_bytes(content))
+        return content
+
+    def digest_of(self, name: str) -> Digest:
+        if name not in self._digests:
+            self.read(name)
+        return self._digests[name]
+
+    def digest_of_all(self, names: Iterable[str]) -> Digest:
+        return digest.of_text(" ".join(map(self.digest_of, names)))
+
+    def have_stood_still(self, names: Iterable[str]) -> bool:
+        """Whether no file has changed since the build began, so that a compiler has read just what `digest_of` did."""
+        return all(map(self._has_stood_still, names))
+
+    def _has_stood_still(self, name: str) -> bool:
+        self.digest_of(name)
+        try:
+            status = os.stat(os.path.join(self._folder, name))
+        except OSError:
+            return False
+        # A change time in the future comes from another clock, and says nothing.
+        is_recent = self._started_ns <= status.st_ctime_ns <= time.time_ns()
+        return stamp_of_status(status) == self._stamps[name] and not is_recent
