@@ -20,10 +20,11 @@ from typing import NamedTuple
 from opforge.build import release
 from opforge.compile import toolchain
 from opforge.compile.sources import ATEN_FLAGS, FLAGS
+from opforge.compile.user_flags import flags_from_environment
 from opforge.system.workers import cores
 
 from . import calls
-from .measuring import Cost, Row, run
+from .measuring import BIN, Cost, Row, run
 from .tables import print_rows
 
 YAML = "aten/native/native_functions.yaml"
@@ -101,10 +102,10 @@ class TorchgenBuild:
 
     def __init__(self, folder: Path) -> None:
         self.folder = check_out(folder)
-        self._ninja = [toolchain.find_ninja(), f"-j{cores()}"]
+        self._ninja = [str(BIN / "ninja"), f"-j{cores()}"]
         torch, compiler = toolchain.find_torch(), toolchain.find_compiler()
         self.compiler = [*compiler.command, *FLAGS, *ATEN_FLAGS, "-Iout", "-isystem", str(torch.include_folders[0])]
-        self.compiler += toolchain.flags_from_environment("CXXFLAGS")
+        self.compiler += flags_from_environment("CXXFLAGS")
         self.libraries = [*toolchain.fast_linker_flags(compiler, ()), f"-L{torch.root}/lib", "-ltorch_cpu", "-lc10"]
         self.libraries.append(f"-Wl,-rpath,{torch.root}/lib")
 

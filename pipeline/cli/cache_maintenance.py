@@ -1,6 +1,5 @@
 """Looks after a cache folder: names it for CI, measures it, verifies it and prunes it."""
 
-import os
 import platform
 import sys
 from contextlib import closing
@@ -13,6 +12,7 @@ from ..build.identity import generator
 from ..build.run import Run
 from ..build.settings import RECORDS_SHARE
 from ..compile import object_cache
+from ..compile.fingerprint import compile_fingerprint
 from ..store import manifest
 from ..store.cache import RecordCache, Statistics
 from ..system.files import read_file
@@ -25,9 +25,9 @@ def ci_key(run: Run) -> tuple[str, str]:
     """
     settings = run.settings
     prefix = f"opforge-{sys.platform}-{platform.machine()}-torch{run.inputs.version}-"
-    contents = [*run.recorder.files.values(), *map(read_file, settings.compile.sources)]
-    compiler = [os.environ.get(name, "") for name in ("CXX", "CXXFLAGS")]
-    options = repr((settings.emit, settings.aoti, settings.compile.keys, settings.compile.overlay, compiler))
+    contents = list(run.recorder.files.values())
+    compiling = list(compile_fingerprint(settings.compile, map(read_file, settings.backends)))
+    options = repr((settings.emit, settings.aoti, settings.compile.keys, settings.compile.overlay, compiling))
     return prefix + digest.of_text(" ".join([generator().identity, options, *map(digest.of_bytes, contents)])), prefix
 
 

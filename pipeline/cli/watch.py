@@ -42,22 +42,24 @@ def _run_once(parser: Parser, values: Namespace, *, as_json: bool) -> Recorder:
         if values.compile:
             from .compile import compile_and_report
 
-            _follow_sources(run.settings.compile.sources, run.recorder)
+            _follow_sources(run.settings.compile.sources, run.settings.compile.include_dirs, run.recorder)
             compile_and_report(run)
     except Failure as failure:
         print_result("failed; waiting for the next save", failure.diagnostics, {}, as_json=as_json)
     return recorder if run is None else run.recorder
 
 
-def _follow_sources(sources: Sequence[str], recorder: Recorder) -> None:
-    """Adds the user's sources, and the headers beside them, to the inputs."""
+def _follow_sources(sources: Sequence[str], include_folders: Sequence[str], recorder: Recorder) -> None:
+    """Adds the user's sources to the inputs, with the headers beside them and in the include folders."""
     for source in sources:
         recorder.follow(source)
-        folder = os.path.dirname(source) or "."
+    folders = [os.path.dirname(source) or "." for source in sources]
+    folders += [folder for top in include_folders for folder, _, _ in os.walk(top)]
+    for folder in dict.fromkeys(folders):
         with suppress(OSError):
             for name in recorder.list_folder(folder, _is_header):
                 recorder.follow(os.path.join(folder, name))
 
 
 def _is_header(name: str) -> bool:
-    return name.endswith((".h", ".hpp"))
+    return name.endswith((".h", ".hpp", ".cuh"))

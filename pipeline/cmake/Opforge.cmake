@@ -1,5 +1,5 @@
 # opforge_generate(<target> [OPS <file>...] [BACKEND <file>...] [ATEN <folder>]
-#                  [OUT <folder>] [DEVICES cpu|cuda|xpu...] [OPTIONS <argument>...])
+#                  [OUT <folder>] [DEVICES cpu|cuda|xpu...] [UNITY ON|OFF] [OPTIONS <argument>...])
 #
 # Gives <target> the sources that `opforge generate` writes for these inputs, and their include path.
 
@@ -13,7 +13,7 @@ cmake_policy(VERSION 3.20)
 find_program(OPFORGE_EXECUTABLE opforge HINTS "${CMAKE_CURRENT_LIST_DIR}/../../../../../bin" REQUIRED)
 
 function(opforge_generate target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "ATEN;OUT" "OPS;BACKEND;DEVICES;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "ATEN;OUT;UNITY" "OPS;BACKEND;DEVICES;OPTIONS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "opforge_generate: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   elseif(NOT TARGET ${target})
@@ -62,6 +62,10 @@ function(opforge_generate target)
     list(APPEND sources ${${device}_files})
   endforeach()
   list(FILTER sources INCLUDE REGEX "\\.(cpp|cu)$")
+  _opforge_unite_libraries()
+  list(APPEND outputs ${unity_files})
+  list(JOIN unity_files "]==] [==[" quoted)
+  file(WRITE "${state}/unity_files.cmake" "set(unity_files [==[${quoted}]==])\n")
 
   # Only the stamp is an OUTPUT: Make would touch the others, and so recompile them all. As byproducts, the lists make
   # Ninja run this before it decides whether to configure again, so a new source is compiled in the same build.
@@ -84,12 +88,39 @@ function(opforge_generate target)
   set_property(SOURCE ${sources} TARGET_DIRECTORY ${target} PROPERTY GENERATED TRUE)
   # Two generated files may define one name in their anonymous namespaces.
   set_property(SOURCE ${sources} TARGET_DIRECTORY ${target} PROPERTY SKIP_UNITY_BUILD_INCLUSION TRUE)
+  set_property(SOURCE ${unity_files} TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_DEFINITIONS OPFORGE_WITHOUT_CUDA)
   set_property(SOURCE ${cpu_vec_files} TARGET_DIRECTORY ${target}
     APPEND PROPERTY COMPILE_DEFINITIONS CPU_CAPABILITY=DEFAULT CPU_CAPABILITY_DEFAULT)
   get_target_property(type ${target} TYPE)
   if(type STREQUAL "STATIC_LIBRARY")
     _opforge_keep_registrations(${target} "${out}" ${sources})
   endif()
+endfunction()
+
+# In the caller's `sources`, replaces the files of a library with its Unity.cc, and lists those in `unity_files`. By default
+# that is done up to 16 families, beyond which files that compile side by side and change one at a time are quicker.
+function(_opforge_unite_libraries)
+  set(unity_files "")
+  set(schemas ${sources})
+  list(FILTER schemas INCLUDE REGEX "/RegisterSchema\\.cpp$")
+  if(core_files OR (DEFINED arg_UNITY AND NOT arg_UNITY))
+    set(schemas "") # Only ATen has core files, and it has no Unity.cc.
+  endif()
+  foreach(schema IN LISTS schemas)
+    cmake_path(GET schema PARENT_PATH folder)
+    cmake_path(GET folder FILENAME library)
+    set(families ${ops_files})
+    list(FILTER families INCLUDE REGEX "/${library}/ops/[^/]+_ops\\.h$")
+    list(LENGTH families count)
+    if(arg_UNITY OR count LESS_EQUAL 16)
+      set(parts ${files})
+      list(FILTER parts INCLUDE REGEX "/${library}/[^/]+\\.cpp$")
+      list(REMOVE_ITEM sources ${parts})
+      list(APPEND unity_files "${folder}/Unity.cc")
+    endif()
+  endforeach()
+  set(sources ${sources} ${unity_files} PARENT_SCOPE)
+  set(unity_files "${unity_files}" PARENT_SCOPE)
 endfunction()
 
 # Makes whatever links a static library take each generated object from it. With --whole-archive instead, a program that

@@ -8,7 +8,6 @@ for, and no fault of its own can fail a build.
 import re
 import subprocess
 import tempfile
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -101,7 +100,6 @@ class Ccache:
         self._program = object_cache.find_ccache()
         self._environment = object_cache.ccache_environment(job.cache)
         self._remote: RemoteCache | None = None
-        self._giving_up = threading.Lock()
 
     def connect(self, sample: Command) -> None:
         """Asks the remote for a key that it cannot have, so that a dead one costs one timeout and not one per file."""
@@ -144,19 +142,9 @@ class Ccache:
         finally:
             counters = lookup.close()
         if remote is not None and (lookup.is_faulty or not counters.isdisjoint(FAILURE_COUNTERS)):
-            self._give_up_remote()
-        elif lookup.is_faulty or "internal_error" in counters:
-            self._give_up_ccache()
-
-    def _give_up_remote(self) -> None:
-        with self._giving_up:
-            if self._remote is not None:
-                self._report.warn(f"the remote cache {self._remote.url} failed or refused a request, and was given up")
             self._remote = None
-
-    def _give_up_ccache(self) -> None:
-        with self._giving_up:
-            if self._program is not None:
-                folder = object_cache.folder_in(self._job.cache)
-                self._report.warn(f"ccache cannot use {folder}, so this build goes on without it")
+            self._report.warn(f"the remote cache {remote.url} failed or refused a request, and was given up")
+        elif lookup.is_faulty or "internal_error" in counters:
             self._program = None
+            folder = object_cache.folder_in(self._job.cache)
+            self._report.warn(f"ccache cannot use {folder}, so this build goes on without it")

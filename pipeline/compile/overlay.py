@@ -65,7 +65,7 @@ def write_new_operators(code: GeneratedCode, difference: WheelDifference, *, wit
         (aten,) = code.targets
         write_if_changed(_folder(code) / _MUTATION_HEADER, mutation_tracking.support_text(aten.context).encode())
         sections.append(tracking)
-    return _write("NewOperators.cpp", sections, code)
+    return write_extract("NewOperators.cpp", sections, code)
 
 
 def _tracking_section(
@@ -97,7 +97,7 @@ def write_changed_registrations(code: GeneratedCode, difference: WheelDifference
     for key in sorted(families):
         shards = [output for output in code.sources if output.form.key == key]
         section = _registering_only(labels[key], code.section_of_families(shards, families[key]))
-        sources[key] = _write(f"Register{key}.cpp", [section], code)
+        sources[key] = write_extract(f"Register{key}.cpp", [section], code)
     return sources
 
 
@@ -120,7 +120,7 @@ def _folder(code: GeneratedCode) -> Path:
     return build_folder_of(code.out) / "overlay"
 
 
-def _write(name: str, sections: list[Section], code: GeneratedCode) -> Path:
+def write_extract(name: str, sections: list[Section], code: GeneratedCode) -> Path:
     path = _folder(code) / name
     write_if_changed(path, b"".join(section.content() for section in sections))
     code.extracts[path] = sections

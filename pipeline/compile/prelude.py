@@ -16,9 +16,11 @@ _BLANKS = rb"(?:[ \t\r\n]|//[^\\\r\n]*[\r\n]|/\*[^\\]*?\*/)*+"
 _LINE_END = rb"[ \t]*(?://[^\\\r\n]*)?(?:[\r\n]|\Z)"
 #: Most of PyTorch's own kernels begin by defining this macro, which is as harmless to define twice as a guard.
 _ONLY_METHOD_OPERATORS = "#define TORCH_ASSERT_ONLY_METHOD_OPERATORS"
+_INCLUDE = rb'#[ \t]*include[ \t]*(?P<header><[\w./+-]+>|"[\w./+-]+")'
+#: These lines mean nothing to the headers that follow. Any other guard might be a macro that one of them reads.
+_HARMLESS = rb"#pragma once|#ifndef OPFORGE_\w+_H\n#define OPFORGE_\w+_H"
 _DIRECTIVE = re.compile(
-    rb'%s(?:#[ \t]*include[ \t]*(?P<header><[\w./+-]+>|"[\w./+-]+")|#pragma once|(?P<macro>%s))%s'
-    % (_BLANKS, _ONLY_METHOD_OPERATORS.encode(), _LINE_END)
+    rb"%s(?:%s|%s|(?P<macro>%s))%s" % (_BLANKS, _INCLUDE, _HARMLESS, _ONLY_METHOD_OPERATORS.encode(), _LINE_END)
 )
 _INCLUDE_GUARD = re.compile(rb"^#pragma once\s|^#ifndef (\w+_H_?)\n#define \1\n", re.MULTILINE)
 #: `cassert` is missing, since it is meant to be read more than once.

@@ -22,7 +22,11 @@ class CompileReport:
     output: str = ""
 
     def note(self, message: str) -> None:
-        self.diagnostics.append(Diagnostic(message, severity="note"))
+        self._add(Diagnostic(message, severity="note"))
 
     def warn(self, message: str) -> None:
-        self.diagnostics.append(Diagnostic(message, severity="warning"))
+        self._add(Diagnostic(message, severity="warning"))
+
+    def _add(self, diagnostic: Diagnostic) -> None:
+        if diagnostic not in self.diagnostics:
+            self.diagnostics.append(diagnostic)

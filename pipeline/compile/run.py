@@ -5,6 +5,7 @@ spec.py checks what is asked for, sources.py makes a job of it, builder.py makes
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from ..system.lock import FileLock
 from . import library, object_cache
 from .builder import CompilerErrors, ObjectBuilder, lock_build_folder
 from .compiler_errors import explain_compiler_error
+from .entry_points import write_called_entry_points
 from .job import TranslationUnit, build_folder_of
 from .linking import link_library
 from .report import CompileReport
@@ -41,11 +43,14 @@ def build_library(run: Run) -> CompileReport:
         spec = library_spec(run, torch)
         library.check_replaceable(spec.path, [*spec.user_sources, *spec.prebuilt])
         report = CompileReport(spec.path, diagnostics=list(spec.notes))
-        builder = ObjectBuilder(prepare_sources(run, spec, torch, compiler).job, torch, compiler, lock, report)
+        job = prepare_sources(run, spec, torch, compiler).job
         with _keeping_notes(report):
-            translation_units = builder.job.translation_units
-            _build(builder, translation_units, spec)
-            sources = {builder.object_path(each): each.source for each in translation_units}
+            sources = _build(ObjectBuilder(job, torch, compiler, lock, report), job.translation_units, spec)
+            users = set(spec.user_sources)
+            callers = [*spec.prebuilt, *(path for path, source in sources.items() if source in users)]
+            if called := tuple(write_called_entry_points(job, spec, callers)):
+                job = replace(job, translation_units=job.translation_units + called)
+                sources |= _build(ObjectBuilder(job, torch, compiler, lock, report), called, spec)
             link_library(spec, sources, compiler, torch, report)
         _trim_cache(run, report)
     return report
@@ -122,12 +127,16 @@ def _keeping_notes(report: CompileReport) -> Iterator[None]:
         raise Failure(*report.diagnostics, *failure.diagnostics) from None
 
 
-def _build(builder: ObjectBuilder, translation_units: Collection[TranslationUnit], spec: LibrarySpec) -> None:
+def _build(
+    builder: ObjectBuilder, translation_units: Collection[TranslationUnit], spec: LibrarySpec
+) -> dict[Path, Path]:
+    """Returns the source of each object."""
     try:
         builder.build(only=translation_units)
     except CompilerErrors as errors:
         explained = [explain_compiler_error(source, printed, spec.code) for source, printed in errors.printed.items()]
         raise Failure(*explained) from None
+    return {builder.object_path(each): each.source for each in translation_units}
 
 
 def _trim_cache(run: Run, report: CompileReport) -> None:

@@ -28,7 +28,7 @@ def test_each_key_compiles_on_its_own_and_the_summary_counts_them_all(monkeypatc
     monkeypatch.setenv("CXXFLAGS", "-O0")
     write_dodo(OUR_TASKS)
     write(Path("ops.yaml"), OPERATORS)
-    write(Path("opforge.toml"), 'sources = ["kernels.cpp"]\nlibrary = "liblab.so"\n')
+    write(Path("opforge.toml"), 'sources = ["kernels.cpp"]\nlibrary = "liblab.so"\nshards = 1\n')
     kernels = write(Path("kernels.cpp"), KERNELS)
 
     assert doit("compile:CPU").endswith("compile:CPU: 1 file compiled, 0 from the cache, 0 up to date\n")

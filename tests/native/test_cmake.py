@@ -23,7 +23,7 @@ PROJECT = """
     add_library(toy OBJECT)
     target_compile_options(toy PRIVATE -std=c++20 -E -P -fdirectives-only)
     target_include_directories(toy SYSTEM PRIVATE "{torch}/include")
-    opforge_generate(toy OPS "my ops.yaml" DEVICES cpu)
+    opforge_generate(toy OPS "my ops.yaml" DEVICES cpu UNITY OFF)
 """
 OPERATORS = """\
 - func: toy::twice(Tensor self) -> Tensor
@@ -105,6 +105,22 @@ def test_a_build_follows_the_yaml(tmp_path, generator):
     assert "RegisterSchema" in compiled(build())
     assert not (folder / "toy_generated/toy/RegisterSparseCPU.cpp").exists()
     assert is_idle()
+
+
+@GENERATORS
+def test_a_small_library_is_one_translation_unit(tmp_path, generator):
+    operators = project(tmp_path / "a project")
+    edit(operators.with_name("CMakeLists.txt"), " UNITY OFF", "")
+    cmake("-S", operators.parent, "-B", "a build", "-G", generator)
+    assert compiled(cmake("--build", "a build")) == {"Unity"}
+    assert compiled(cmake("--build", "a build")) == set()
+
+    operators.write_text(OPERATORS + SPARSE)
+    assert compiled(cmake("--build", "a build")) == {"Unity"}
+    text = next(tmp_path.rglob("Unity.cc.o")).read_text()
+    assert ("twice_sparse" in text, "twice_cpu" in text, "twice_cuda" in text) == (True, True, False)
+    (tmp_path / "a build/toy_generated/toy/Unity.cc").unlink()
+    assert compiled(cmake("--build", "a build")) == {"Unity"}
 
 
 def test_bad_input_stops_the_configure_step(tmp_path):

@@ -1,5 +1,6 @@
 """`opforge compile` from YAML to a library that runs in the stock wheel."""
 
+import contextlib
 import dataclasses
 import re
 import shutil
@@ -58,7 +59,8 @@ class Checkout:
 
     def run(self, *options):
         places = ("--aten", self.root / "aten", "--out", self.root / "out", "--cache", self.root / "cache")
-        return opforge("compile", *places, "--sources", self.kernels, "--library", self.library, *options)
+        with contextlib.chdir(self.root):
+            return opforge("compile", *places, "--sources", self.kernels, "--library", self.library, *options)
 
     def build(self, *options):
         """Compiles, by default the CPU key, which must succeed. Returns the JSON report."""
@@ -122,6 +124,20 @@ def test_an_undefined_kernel_is_an_error_at_its_line_with_its_signature(checkout
     assert result.status == 1 and f"native_functions.yaml:{line}:10: error: the CPU kernel 'unwritten'" in result.err
     assert "at::Tensor at::native::unwritten(const at::Tensor & self, at::IntArrayRef dims)" in result.err
     assert checkout.library.read_bytes() == before
+
+
+def test_an_entry_point_calls_the_users_definition_of_a_stock_kernel(checkout):
+    source = """
+        #include <ATen/core/Tensor.h>
+        #include <ATen/ops/flip_cpu_dispatch.h>
+
+        namespace at::native {
+        Tensor flip(const Tensor& self, IntArrayRef) { return self.add(1000); }
+        Tensor nonzero_cpu(const Tensor& self) { return at::cpu::flip(self, {0}); }
+        } // namespace at::native
+    """
+    checkout.build("--keys", "CPU", "--sources", write(checkout.root / "flip.cpp", source))
+    assert in_torch(checkout.library, "print(torch.arange(2).nonzero().tolist())") == ["[1000, 1001]"]
 
 
 def test_a_compiler_error_comes_whole_with_its_entry(checkout):

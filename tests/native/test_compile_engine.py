@@ -97,11 +97,10 @@ def test_a_read_only_cache_gives_hits_and_is_not_written(tiny, tmp_path, monkeyp
     subprocess.run(["chmod", "-R", "u+w", tiny.cache], check=True)
 
 
-@pytest.mark.parametrize("kind", "MR")
 @pytest.mark.parametrize("damage", [lambda data: data[: len(data) // 2], lambda data: data[:-20] + b"?" + data[-19:]])
-def test_damaged_entries_are_misses_and_are_repaired(tiny, tmp_path, kind, damage):
+def test_damaged_entries_are_misses_and_are_repaired(tiny, tmp_path, damage):
     tiny.build()
-    for entry in tiny.cache.glob(f"objects/?/?/*{kind}"):
+    for entry in tiny.cache.glob(f"objects/?/?/{'?' * 28}*"):
         entry.write_bytes(damage(entry.read_bytes()))
     second = Tiny(tmp_path / "second", tiny.cache)
     report = second.build()

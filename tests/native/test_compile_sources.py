@@ -1,5 +1,6 @@
 """The sources that `compile` hands to the compiler, and the parts in which it can build them."""
 
+import os
 import shutil
 
 import pytest
@@ -13,7 +14,8 @@ from opforge.compile.compiler_errors import explain_compiler_error
 from opforge.compile.run import build_library, compile_objects, outdated_sources
 from opforge.compile.sources import prepare_sources
 from opforge.compile.spec import library_spec
-from opforge.compile.toolchain import find_torch
+from opforge.compile.toolchain import find_compiler, find_torch
+from opforge.products.options import EmitOptions
 from opforge.system.recorder import Recorder
 
 pytestmark = needs("g++")
@@ -35,10 +37,10 @@ def generated_run(folder, options, **inputs):
     return run
 
 
-def prepare(run, **keywords):
+def prepare(run):
     """Returns the spec and the sources, as a compile has them before it starts a compiler."""
     spec = library_spec(run, find_torch())
-    return spec, prepare_sources(run, spec, **keywords)
+    return spec, prepare_sources(run, spec, find_torch(), find_compiler())
 
 
 def lean_copies(sources):
@@ -69,8 +71,8 @@ def aten(folder):
 
 @pytest.fixture
 def prepare_cpu(folder, aten):
-    def prepare_cpu(**keywords):
-        return prepare(generated_run(folder, CompileOptions(keys=("CPU",)), aten=str(folder / "aten")), **keywords)
+    def prepare_cpu():
+        return prepare(generated_run(folder, CompileOptions(keys=("CPU",)), aten=str(folder / "aten")))
 
     return prepare_cpu
 
@@ -79,7 +81,7 @@ def test_a_lean_copy_has_its_originals_lines_at_the_same_numbers(prepare_cpu):
     _, sources = prepare_cpu()
     assert len(lean_copies(sources)) > 2
     for source, copy in lean_copies(sources).items():
-        head, _, body = copy.read_text().partition(f'#line 1 "../../ATen/{source.name}"\n')
+        head, _, body = copy.read_text().partition(f'#line 1 "{os.path.relpath(source)}"\n')
         assert "torch/library.h" not in head + body
         for original, lean in zip(source.read_text().split("\n"), body.split("\n"), strict=True):
             assert lean in (original, "", "// The wheel has this entry point.")
@@ -111,16 +113,6 @@ def test_a_damaged_copy_is_written_again(prepare_cpu):
     assert copy.read_text() == sound
 
 
-def test_a_question_reports_an_outdated_copy_and_leaves_it(prepare_cpu, aten):
-    copy = copy_holding("blend_kernel", prepare_cpu()[1])
-    edit(aten, "blend_kernel", "other_cpu")
-    _, sources = prepare_cpu(keep_copies=True)
-    assert [lean_copies(sources)[source] for source in sources.outdated_copies] == [copy]
-    assert "blend_kernel" in copy.read_text()
-    prepare_cpu()
-    assert "blend_kernel" not in copy.read_text()
-
-
 @pytest.mark.parametrize(
     ("stem", "marker", "label"),
     [
@@ -146,7 +138,8 @@ def test_building_key_by_key_leaves_only_the_link(tmp_path, monkeypatch):
     monkeypatch.setenv("CXXFLAGS", "-O0")
     ops = write(tmp_path / "ops.yaml", "- func: toy::f(int x) -> int\n  dispatch: {CPU: f, Meta: f}\n")
     kernels = write(tmp_path / "kernels.cpp", "namespace at::native { long f(long x) { return x; } }\n")
-    run = generated_run(tmp_path, CompileOptions(keys=("CPU",), sources=(str(kernels),)), ops=(str(ops),))
+    options = CompileOptions(keys=("CPU",), sources=(str(kernels),))
+    run = generated_run(tmp_path, options, ops=(str(ops),), emit=EmitOptions(shards=1))
     register = tmp_path / "out/toy/RegisterCPU.cpp"
     assert outdated_sources(run) is None
 

@@ -17,7 +17,8 @@ _INCLUDE_BASE = "#include <c10/util/Flags.h>\n"
 FILES = {
     "out/generated.cpp": _INCLUDE_BASE + 'int kernel();\nextern "C" int answer() { return BASE + kernel(); }\n',
     BASE: "#pragma once\n#define BASE 100\n",
-    "src/kernel.cpp": _INCLUDE_BASE + '#include "value.h"\nconst char* where = __FILE__;\nint kernel() { return VALUE; }\n',
+    "src/kernel.cpp": _INCLUDE_BASE
+    + '#include "value.h"\nconst char* where = __FILE__;\nint kernel() { return VALUE; }\n',
     "src/value.h": "#define VALUE 1\n",
     "src/other.cpp": _INCLUDE_BASE + "int other() { return 0; }\n",
 }

@@ -116,6 +116,9 @@ def _helpers(key: DispatchKey, context: Context) -> str:
     guard = "" if is_guarded_by_wrapper else key.guard
     name = context.layout.output_device(key.name)
     output_device = context.render("register/device.cpp.j2", name=name, key=key, guard=guard)
+    if context.layout.allows_unity and context.layout.shards != 1:
+        macro = f"OPFORGE_{context.layout.namespace}_{key.name}_OUTPUTS"
+        return f"#ifndef {macro}\n#define {macro}\n{output_device}#endif\n"
     if context.options.style.allows_own_files:
         return output_device
     return context.render("support/machinery.h.j2") + output_device
