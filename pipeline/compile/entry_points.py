@@ -1,7 +1,7 @@
 """The entry points, such as `at::cpu::add`, that the user's code calls in a build of ATen's keys.
 
-Lean copies leave these to the wheel, which saves 8% of their time. But the wheel's call the wheel's kernels, and not those
-that the user has defined. So the few that the user's objects refer to get a source of their own.
+Lean copies leave these to the wheel, which saves 8% of their time. But the wheel's entry points call the wheel's
+kernels, and not those that the user has defined. So the few that the user's objects refer to get a source of their own.
 """
 
 import re

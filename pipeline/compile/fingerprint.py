@@ -17,7 +17,7 @@ _INCLUDE_FLAG = re.compile(r"^(-I|-isystem|-iquote|-idirafter)")
 
 
 def compile_fingerprint(options: CompileOptions, other_texts: Iterable[bytes]) -> Iterator[str]:
-    """Yields words that hold no path of the checkout. `other_texts`, such as a backend's YAML, may include headers too."""
+    """Yields words that hold no path of the checkout. `other_texts`, such as a backend's YAML, may name headers."""
     # Where nothing can be compiled, the cache holds only records.
     with suppress(Failure):
         yield find_torch().version

@@ -11,7 +11,8 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support.commands import generate, opforge
+import yaml
+from support.commands import generate, opforge, output_of
 from support.files import edit, snapshot, write
 from support.installed_torch import make_aten, torch_entries
 from support.marks import needs
@@ -167,6 +168,51 @@ def test_an_output_that_became_a_link_is_replaced_and_not_followed():
     header.symlink_to(victim.absolute())
     assert generate(*RUN)["written"] == ["lib/ops/zap.h"]
     assert victim.read_text() == "mine" and not header.is_symlink()
+
+
+@needs("g++")
+def test_the_ci_key_follows_headers_torch_and_the_compiler(monkeypatch):
+    write(Path("ops.yaml"), "[]\n")
+    write(Path("src/a.cpp"), '#include "near.h"\n')
+    write(Path("src/near.h"), "#include <far.h>\n#include <flagged.h>\n")
+    write(Path("compiler"), '#!/bin/sh\nexec g++ "$@"\n').chmod(0o755)
+    monkeypatch.setenv("CXX", "./compiler")
+    monkeypatch.setenv("CXXFLAGS", "-Iflagged")
+    edited = [write(Path(name), "") for name in ("include/far.h", "flagged/flagged.h")]
+
+    def key():
+        return opforge("cache", "key", "--ops", "ops.yaml", "--sources", "src/a.cpp", "--include-dirs", "include").out
+
+    keys = [key()]
+    for path in (*edited, Path("src/near.h"), Path("compiler")):
+        path.write_text(path.read_text() + "# \n")
+        keys.append(key())
+    monkeypatch.setattr("opforge.compile.toolchain.Torch.version", "2.13.99")
+    assert len({*keys, key()}) == 6
+
+
+@needs("g++", "ccache")
+def test_the_workflow_in_the_docs_saves_a_cache_that_serves_the_next_job(tmp_path):
+    [workflow] = re.findall(r"```yaml\n(name:.*?)```", (ROOT / "docs/cache.md").read_text(), re.S)
+    steps = yaml.safe_load(workflow)["jobs"]["build"]["steps"]
+    key_step, compile_step = [step["run"] for step in steps if step.get("run", "").startswith("opforge")]
+    (saved,) = [step["with"]["path"] for step in steps if step.get("uses", "").startswith("actions/cache")]
+
+    def job(name, restored=None):
+        folder = tmp_path / name
+        write(folder / "opforge.toml", 'ops = "ops.yaml"\nsources = "a.cpp"\n')
+        write(folder / "ops.yaml", "[]\n")
+        write(folder / "a.cpp", "int a;\n")
+        if restored:
+            shutil.copytree(tmp_path / restored / saved, folder / saved)
+        printed = output_of(
+            "sh", "-ec", f"{key_step}; {compile_step}", cwd=folder, GITHUB_OUTPUT="key", OPFORGE_CACHE=""
+        )
+        return (folder / "key").read_text(), printed
+
+    first_key, _ = job("first")
+    second_key, printed = job("second/checkout", restored="first")
+    assert (second_key, "0 files compiled, 1 from the cache" in printed) == (first_key, True)
 
 
 @needs("actionlint")

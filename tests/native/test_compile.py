@@ -182,7 +182,8 @@ def test_an_overlay_adds_an_operator_and_changes_a_kernel(tmp_path, monkeypatch)
     checkout = Checkout(tmp_path)
     checkout.yaml.write_text(OPERATORS + BLEND, encoding="utf-8")
     checkout.name_kernel("my_flip")
-    assert len(checkout.build("--overlay")["compiled"]) <= 8
+    result = checkout.run("--overlay", "--json")
+    assert (result.status, result.err, len(result.json["compiled"]) <= 8) == (0, "", True)
     code = """
         a, b, out = torch.zeros(2), torch.ones(2), torch.empty(0)
         print(torch.ops.aten.blend(a, b, 0.25, [10.0]).tolist())

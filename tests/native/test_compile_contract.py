@@ -203,7 +203,11 @@ def test_a_shared_library_among_the_sources_is_found_on_loading(compiler, given)
 
 def test_sources_are_linked_in_the_order_given():
     file("z.cpp", "volatile int first;\nstatic int z = [] { first = first ? first : 1; return 0; }();\n")
-    file("a.cpp", "extern volatile int first;\nstatic int a = [] { first = first ? first : 2; return 0; }();\n" + answering("first"))
+    file(
+        "a.cpp",
+        "extern volatile int first;\nstatic int a = [] { first = first ? first : 2; return 0; }();\n"
+        + answering("first"),
+    )
     assert (agreed_answer("z.cpp", "a.cpp"), agreed_answer("a.cpp", "z.cpp")) == (1, 2)
 
 
@@ -280,7 +284,7 @@ class RandomProject:
         first = self.chance.choice([f"#include {SMALL_HEADER}", f"//nclude {SMALL_HEADER}"])
         return {
             "a.cpp": f"{first}\nint b();\n" + answering(f"{digit} + 10 * NEAR + 100 * FLAG + b()", '"near.h"'),
-            "b.cpp": f"{first}\n#include <far.h>\nint b() {{ return 1000 * {digit} + 10000 * FAR + 100000 * FILED; }}\n",
+            "b.cpp": f"{first}\n#include <far.h>\nint b() {{ return 1000 * ({digit} + 10 * FAR + 100 * FILED); }}\n",
             "near.h": f"#pragma once\n#define NEAR {digit}\n",
             "far.h": f"#define FAR {digit}\n",
         }[name]

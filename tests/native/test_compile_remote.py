@@ -1,8 +1,10 @@
 """Remote caches and launchers, against real servers on loopback."""
 
 import base64
+import re
 import socket
 import subprocess
+import tempfile
 import threading
 import time
 from contextlib import ExitStack, contextmanager
@@ -10,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from support.marks import needs
+from support.paths import ROOT
 from support.tiny_build import SOURCES, Tiny, names, warnings
 
 from opforge.base.diagnostics import UsageError
@@ -26,12 +29,16 @@ http {{
   access_log off;
   client_body_temp_path {root}/t; proxy_temp_path {root}/t; fastcgi_temp_path {root}/t;
   uwsgi_temp_path {root}/t; scgi_temp_path {root}/t;
-  server {{
-    listen 127.0.0.1:{port}; root {root}/store; dav_methods PUT DELETE; client_max_body_size 100m;
-    auth_basic cache; auth_basic_user_file {root}/users;
-  }}
+  {server}
 }}
 """
+
+
+def documented_server(root, port):
+    """Returns the `server` block of the docs, with this test's port and files."""
+    (block,) = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/remote-cache.md").read_text(), re.S)
+    ours = {"8080": f"127.0.0.1:{port}", "/var/cache/opforge": f"{root}/store", "/etc/nginx/writers": f"{root}/users"}
+    return re.sub("|".join(ours), lambda match: ours[match[0]], block)
 
 
 def free_port():
@@ -62,13 +69,13 @@ def url(request, tmp_path, monkeypatch):
     if request.param == "nginx":
         monkeypatch.setenv("OPFORGE_REMOTE_USER", USER)
         (root / "users").write_text(f"{USER}:{{PLAIN}}{PASSWORD}\n")
-        (root / "conf").write_text(NGINX.format(root=root, port=port))
+        (root / "conf").write_text(NGINX.format(root=root, server=documented_server(root, port)))
         scheme, command = "http", ["nginx", "-e", root / "errors", "-c", root / "conf"]
     else:
         scheme = "redis"
         command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--requirepass", PASSWORD]
     with serving(command, port):
-        yield f"{scheme}://127.0.0.1:{port}"
+        yield f"{scheme}://127.0.0.1:{port}" + ("/opforge" if scheme == "http" else "")
 
 
 def test_a_second_checkout_with_an_empty_cache_compiles_nothing(url, tmp_path, monkeypatch, capfd):
@@ -101,15 +108,16 @@ def test_a_wrong_password_costs_one_warning(url, tmp_path, monkeypatch):
 
 
 @contextmanager
-def answering(body):
-    """An HTTP server that accepts every upload, and answers every download with `body`."""
+def answering(body, seconds=0):
+    """An HTTP server that accepts every upload, and answers every download with `body`, the first after `seconds`."""
     seen = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             seen.append(self.headers["Authorization"])
             self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            self.send_response(200)
+            time.sleep(seconds if len(seen) == 1 else 0)
+            self.send_response(200 if body or self.command == "PUT" else 404)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             if self.command != "HEAD":
@@ -159,8 +167,60 @@ def test_a_token_is_sent_as_a_bearer(tmp_path, monkeypatch):
     assert set(seen) == {"Bearer a|b=c"}
 
 
+def test_a_longer_timeout_is_honoured(tmp_path, monkeypatch):
+    monkeypatch.setattr(remote, "_TIMEOUT_SECONDS", 1)
+    with answering(b"", seconds=2.5) as (port, seen):
+        cache = RemoteCache.parse(f"http://127.0.0.1:{port}|operation-timeout=20000", read_only=False)
+        assert Tiny(tmp_path).build(remote=cache).diagnostics == []
+    assert len(seen) > len(SOURCES)
+
+
+@pytest.mark.parametrize("attribute", ["|layout=flat", " @layout=flat"])
+def test_a_shared_folder_takes_attributes_in_either_syntax(tmp_path, attribute):
+    cache = RemoteCache.parse(f"file:{tmp_path}/shared{attribute}", read_only=False)
+    Tiny(tmp_path / "first").build(remote=cache)
+    assert names(Tiny(tmp_path / "second").build(remote=cache).cached) == SOURCES
+    assert all(path.is_file() for path in (tmp_path / "shared").iterdir())
+
+
+@needs("redis-server")
+def test_redis_on_a_unix_socket_gets_the_password(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPFORGE_REMOTE_PASSWORD", PASSWORD)
+    port = free_port()
+    # A socket's path must be short.
+    with tempfile.TemporaryDirectory() as folder:
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--unixsocket", f"{folder}/socket"]
+        with serving([*command, "--save", "", "--requirepass", PASSWORD], port):
+            cache = RemoteCache.parse(f"redis+unix:{folder}/socket", read_only=False)
+            assert Tiny(tmp_path / "first").build(remote=cache).diagnostics == []
+            assert names(Tiny(tmp_path / "second").build(remote=cache).cached) == SOURCES
+
+
 @pytest.mark.parametrize(
-    "text", ["http://me:hush@localhost", "http://localhost|bearer-token=hush", "https://localhost", "hush", "http://"]
+    ("version", "attribute", "said"),
+    [("4.3", "", "remote storage needs ccache 4.4"), ("4.7", " data-timeout=5s", "'data-timeout' needs ccache 4.13")],
+)
+def test_a_ccache_that_would_ignore_the_remote_costs_a_warning(tmp_path, monkeypatch, version, attribute, said):
+    old = tmp_path / "old-ccache"
+    old.write_text(f'#!/bin/sh\n[ "$1" = --version ] && exec echo ccache version {version}\nexec ccache "$@"\n')
+    old.chmod(0o755)
+    monkeypatch.setattr("opforge.compile.object_cache.find_ccache", lambda: str(old))
+    cache = RemoteCache.parse(f"file:{tmp_path}/shared{attribute}", read_only=False)
+    (warning,) = warnings(Tiny(tmp_path / "first").build(remote=cache))
+    assert said in warning
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "http://me:hush@localhost",
+        "http://localhost|bearer-token=hush",
+        "http://localhost @bearer-token=hush",
+        "http://localhost|hush=1",
+        "https://localhost",
+        "hush",
+        "http://",
+    ],
 )
 def test_a_bad_address_is_refused_without_being_repeated(text):
     with pytest.raises(UsageError) as raised:
