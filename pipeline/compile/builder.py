@@ -106,7 +106,9 @@ class ObjectBuilder:
             nonlocal has_failed
             if not has_failed:
                 command = self._command_of[unit]
-                results[unit] = self._compilation.make(command, partial(headers.shortcut_for, command))
+                # A library's generated code is the longest of its compiles, and must not start late.
+                find_shortcut = partial(headers.shortcut_for, command, may_precompile=not unit.parts)
+                results[unit] = self._compilation.make(command, find_shortcut)
                 has_failed = has_failed or results[unit].outcome is Outcome.FAILED
 
         with ThreadPoolExecutor(self.job.processes) as pool:

@@ -96,7 +96,7 @@ class Commands:
         # Two sources in different folders may have one name.
         stem = re.sub(r"[^A-Za-z0-9_.]", "-", source.name)[-_LONGEST_NAME:]
         output = self._job.folder / "objects" / f"{stem}-{digest.of_text(name)[:12]}.o"
-        return Command(driver.with_flags(*unit.flags), name, self.name(output))
+        return Command(driver, name, self.name(output))
 
     def name(self, path: Path) -> str:
         """Returns the compiler's name for an absolute path."""

@@ -12,8 +12,6 @@ class TranslationUnit:
 
     #: An absolute path, in which no symbolic link of the user's is resolved.
     source: Path
-    #: Compiler flags that follow the job's.
-    flags: tuple[str, ...] = ()
     #: Whether torch's own headers win over the generated ones, so that no edit of the YAML recompiles the source.
     stock_headers: bool = False
     #: A file in the build folder that the compiler reads in place of `source`. Reports still name `source`.

@@ -13,6 +13,7 @@ from ..targets.unit import Unit
 from .generated import GeneratedCode, Section
 from .headers import header_text
 from .job import build_folder_of
+from .prelude import END_OF_PRELUDE
 from .wheel import WheelDifference
 
 #: The form of the file that defines the kernels of `autogen` variants and view copies.
@@ -30,7 +31,6 @@ TORCH_LIBRARY_FRAGMENT(aten, m) {
 }
 ${schema_registrations}
 """)
-_END_OF_PRELUDE = "namespace at {} // This ends the prelude.\n"
 _MUTATION_HEADER = "MutationSupport.h"
 _TRACKING_FRAME = OwnFrame(f"""
 #include "{_MUTATION_HEADER}"
@@ -48,7 +48,7 @@ def write_new_operators(code: GeneratedCode, difference: WheelDifference, *, wit
     forms = [GENERATED_KERNELS_FORM, _OPERATORS_FORM] if with_kernels else [_OPERATORS_FORM]
     schema_sources = _sources_of_form(code, _SCHEMAS_FORM)
     # Starting as the lean files do, the source shares their precompiled header.
-    start = schema_sources[0].form._replace(frame=OwnFrame(header_text("tensor.h") + _END_OF_PRELUDE))
+    start = schema_sources[0].form._replace(frame=OwnFrame(header_text("tensor.h") + END_OF_PRELUDE))
     sections = [Section(Frame(start, FrameText, Problems()), None, {})]
     for form in forms:
         section = code.section_of_families(_sources_of_form(code, form), families)

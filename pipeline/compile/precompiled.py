@@ -17,8 +17,8 @@ from .toolchain import Compiler, digest_of_words
 
 #: A precompiled header takes about 250 MB, so only this many are kept.
 _MOST_HEADERS = 4
-#: Precompiling takes half as long again as reading the same headers once. That pays for a prelude of this many sources.
-_ENOUGH_SOURCES = 3
+#: g++ takes three times as long to precompile headers as to read them. That pays for a prelude of this many sources.
+_ENOUGH_SOURCES = 4
 #: A build of so few sources is probably of those that are being edited, and that will be compiled again.
 _FEW_SOURCES = 3
 #: With one of these, something else comes before a source's first line, or its headers are found in another way.
@@ -47,25 +47,23 @@ class PrecompiledHeaders:
         self._tuning = () if compiler.is_clang else _NO_GARBAGE_COLLECTION
         self._preludes = preludes
         self._headers = self._choose()
-        self._turns = {header: threading.Lock() for header in self._headers.values()}
+        self._turn = threading.Lock()
+        self._begun: set[Command] = set()
         #: The result of each header that was needed.
         self.results: dict[Command, Result] = {}
 
-    def shortcut_for(self, command: Command) -> Shortcut:
+    def shortcut_for(self, command: Command, *, may_precompile: bool) -> Shortcut:
+        """No source waits while another precompiles its header, since reading the headers takes less time than that."""
         if command not in self._preludes or self._job.launcher:
             return Shortcut()  # A launcher's other machines cannot use a precompiled header.
         header = self._headers.get(command)
-        if header is None:
+        if header is not None:
+            self._find(header, self._preludes[command], may_precompile=may_precompile)
+        if header not in self.results or self.results[header].outcome is Outcome.FAILED:
             return Shortcut(self._tuning)
-        with self._turns[header]:
-            if header not in self.results:
-                self.results[header] = self._make(header, self._preludes[command])
-        result = self.results[header]
-        if result.outcome is Outcome.FAILED:
-            return Shortcut(self._tuning)  # The source will show the error.
         # g++ finds the precompiled header beside its source.
         flags = ("-include-pch", header.output) if self._compiler.is_clang else ("-include", header.source)
-        return Shortcut((*self._tuning, *flags), result.inputs)
+        return Shortcut((*self._tuning, *flags), self.results[header].inputs)
 
     def remove_least_recently_used(self) -> None:
         sources = sorted(self._folder.glob("*.h"), key=lambda path: path.stat().st_mtime_ns)
@@ -95,10 +93,18 @@ class PrecompiledHeaders:
         source = self._commands.name(self._folder / f"{digest_of_words(prelude, *flags)[:16]}.h")
         return Command(driver, source, f"{source}.pch" if self._compiler.is_clang else f"{source}.gch")
 
-    def _make(self, header: Command, prelude: str) -> Result:
-        source = Path(self._job.working_folder, header.source)
-        write_if_changed(source, prelude.encode())
-        source.touch()
+    def _find(self, header: Command, prelude: str, *, may_precompile: bool) -> None:
+        with self._turn:
+            if header in self.results or header in self._begun:
+                return
+            source = Path(self._job.working_folder, header.source)
+            write_if_changed(source, prelude.encode())
+            source.touch()
+            if result := self._compilation.up_to_date(header):
+                self.results[header] = result
+            if result or not may_precompile:
+                return
+            self._begun.add(header)
         # clang's header names its files by absolute path, so it would serve no other checkout.
         is_cached = not self._compiler.is_clang
-        return self._compilation.up_to_date(header) or self._compilation.make(header, Shortcut, is_cached=is_cached)
+        self.results[header] = self._compilation.make(header, Shortcut, is_cached=is_cached)

@@ -11,6 +11,9 @@ from pathlib import Path
 
 from .inputs import InputFiles
 
+#: A source of our own has this line after the headers that it wants precompiled.
+END_OF_PRELUDE = "namespace at {} // This ends the prelude.\n"
+
 #: White space and comments. A backslash may splice two lines, so a comment that has one does not match.
 _BLANKS = rb"(?:[ \t\r\n]|//[^\\\r\n]*[\r\n]|/\*[^\\]*?\*/)*+"
 _LINE_END = rb"[ \t]*(?://[^\\\r\n]*)?(?:[\r\n]|\Z)"

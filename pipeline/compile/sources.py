@@ -39,7 +39,7 @@ def prepare_sources(run: Run, spec: LibrarySpec, torch: Torch, compiler: Compile
     """Returns the job, and writes those of its sources that live in the build folder, whose lock the caller holds."""
     generated = _GeneratedSources(run, spec)
     if spec.difference is None:
-        generated.add_libraries_and_backends(_lean_backends(run, spec))
+        generated.add_libraries_and_backends(_lean_backends(run, spec), torch)
     else:
         generated.add_aten(spec.difference)
     job = CompileJob(
@@ -86,10 +86,10 @@ class _GeneratedSources:
         self.translation_units: list[TranslationUnit] = []
         self.keys: dict[Path, str | None] = {}
 
-    def add_libraries_and_backends(self, lean_backends: dict[str, Backend]) -> None:
+    def add_libraries_and_backends(self, lean_backends: dict[str, Backend], torch: Torch) -> None:
         outputs = [output for output in self._code.sources if output.form.key in (None, *self._spec.keys)]
         self.keys = {self._code.out / output.path: output.form.key for output in outputs}
-        self.translation_units += unity.write_small_libraries(outputs, self._code, self._run)
+        self.translation_units += unity.write_small_libraries(outputs, self._spec, self._run, torch)
         united = {part for translation_unit in self.translation_units for part in translation_unit.parts}
         for output in outputs:
             key, source = output.form.key, self._code.out / output.path
