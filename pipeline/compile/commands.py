@@ -27,6 +27,8 @@ from .toolchain import Compiler, Torch, digest_of_words, run_tool
 _ABSOLUTE_INCLUDE_PATH = re.compile(r"(-I|-isystem|-iquote|-idirafter|)(/.*)")
 #: A file's name where a compiler's message gives its place.
 _FILE_IN_MESSAGE = re.compile(r"^((?:In file included| +) from )?([^\s:/][^:(\n]*)(?=[:(])", re.MULTILINE)
+#: This takes a sixth off the time of a library's generated code, in which what matters for a call is inline anyway.
+_UNITY_FLAGS = ("-fno-inline-functions",)
 #: This leaves room for suffixes within a file system's limit of 255 bytes.
 _LONGEST_NAME = 150
 
@@ -50,6 +52,8 @@ class Command(NamedTuple):
     driver: Driver
     source: str
     output: str
+    #: Flags that a precompiled header need not share.
+    own_flags: tuple[str, ...] = ()
 
     @property
     def depfile(self) -> str:
@@ -59,6 +63,7 @@ class Command(NamedTuple):
     def arguments(self) -> list[str]:
         return [
             *self.driver.arguments,
+            *self.own_flags,
             "-c",
             self.source,
             "-o",
@@ -96,7 +101,9 @@ class Commands:
         # Two sources in different folders may have one name.
         stem = re.sub(r"[^A-Za-z0-9_.]", "-", source.name)[-_LONGEST_NAME:]
         output = self._job.folder / "objects" / f"{stem}-{digest.of_text(name)[:12]}.o"
-        return Command(driver, name, self.name(output))
+        return Command(
+            driver, name, self.name(output), _UNITY_FLAGS if unit.parts and not self._compiler.is_clang else ()
+        )
 
     def name(self, path: Path) -> str:
         """Returns the compiler's name for an absolute path."""
