@@ -43,6 +43,7 @@ def print_compile_report(run: Run, report: CompileReport, generated: Summary | N
         "compiled": compiled,
         "cached": _shown(report.cached, out),
         "up_to_date": _shown(report.up_to_date, out),
+        "kept": _shown(report.kept, out),
         "precompiled_header": report.precompiled_header,
         "library": str(report.library),
         "seconds": seconds,
@@ -61,6 +62,8 @@ def _totals_line(report: CompileReport, seconds: float) -> str:
         f"{len(report.cached)} from the cache",
         f"{len(report.up_to_date)} up to date",
     ]
+    if report.kept:
+        parts.append(f"{len(report.kept)} kept though headers changed")
     if report.precompiled_header:
         parts.append(f"precompiled header {_HEADER_STATES[report.precompiled_header]}")
     parts.append(f"{seconds:.2f} s")

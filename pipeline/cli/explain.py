@@ -22,10 +22,11 @@ _Row = tuple[str, str]
 def main(arguments: Sequence[str]) -> int:
     parser = Parser("explain", INPUT_OPTIONS, RUN_OPTIONS, CHECK_OPTIONS, COMPILE_OPTIONS)
     parser.add_argument("--all", action="store_true", help=f"list every file, not only the first {_MOST_ROWS}")
+    parser.add_argument("--build", metavar="DIR", help="the folder of a build that uses opforge-launcher")
     values = parser.read(arguments)
     run = parser.start_run(values)
     generating = forecast(run)
-    compiling = recompiles(run, generating.write)
+    compiling = recompiles(run, generating, values.build)
 
     most_rows = None if values.all else _MOST_ROWS
     lines = _generate_lines(generating, run.settings.out, most_rows) + _compile_lines(compiling, most_rows)
@@ -64,11 +65,17 @@ def _compile_lines(compiling: Recompiles, most_rows: int | None) -> list[str]:
     if core_change is not None:
         lines = [f"Would recompile everything ({count}):", f"  {_why_everything(core_change)}."]
         if core_change.core_header == TENSOR_BODY:
-            lines.append("  It takes in the schema of every operator that has a method. Editing a kernel costs less.")
+            lines.append("  opforge compile and opforge-launcher keep the objects that name nothing that changes.")
         return lines
-    if not compiling.sources:
-        return ["Nothing to recompile."]
-    return _section(f"Would recompile {count}:", list(compiling.sources.items()), most_rows)
+    lines = ["Nothing to recompile."]
+    if compiling.sources:
+        lines = _section(f"Would recompile {count}:", list(compiling.sources.items()), most_rows)
+    if compiling.kept:
+        title = (
+            f"Would keep {counted(len(compiling.kept), 'object')}, whose headers change only in what they do not name:"
+        )
+        lines += _section(title, [(source, "") for source in compiling.kept], most_rows)
+    return lines
 
 
 def _why_everything(change: CoreChange) -> str:
@@ -100,6 +107,7 @@ def _fields(generating: Forecast, compiling: Recompiles) -> JsonFields:
         "write": generating.write,
         "remove": generating.remove,
         "recompile": compiling.sources,
+        "keep": compiling.kept,
         "recompile_everything": "" if compiling.core_change is None else _why_everything(compiling.core_change),
     }
 

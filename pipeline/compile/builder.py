@@ -1,16 +1,20 @@
 """Brings the objects of a compile job up to date.
 
 commands.py gives the plain compiler's command for each source, and an object's receipt says whether it is still what
-that command makes. compilation.py makes the others, through ccache.py and with the shortcuts of precompiled.py.
+that command makes. Of the other objects, keeping.py keeps those that a change in generated headers cannot have touched.
+compilation.py makes the rest, through ccache.py and with the shortcuts of precompiled.py.
 """
 
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
 from pathlib import Path
 
 from ..base.diagnostics import Diagnostic, Failure
+from ..keep.flags import is_verifying
+from ..keep.storage import forget_folders
+from ..system.files import read_if_present
 from ..system.lock import FileLock
 from . import cuda, object_cache
 from .ccache import Ccache
@@ -18,8 +22,10 @@ from .commands import Command, Commands
 from .compilation import Compilation, Outcome, Result
 from .inputs import InputFiles
 from .job import CompileJob, TranslationUnit
+from .keeping import Keeper
 from .precompiled import PrecompiledHeaders
 from .prelude import PreludeFinder
+from .receipts import Receipts
 from .report import CompileReport
 from .toolchain import Compiler, Torch
 
@@ -49,25 +55,39 @@ class ObjectBuilder:
     """Makes the objects of a job, once. Use it inside `lock_build_folder(job.folder)`, which gives `lock`."""
 
     def __init__(
-        self, job: CompileJob, torch: Torch, compiler: Compiler, lock: FileLock, report: CompileReport
+        self,
+        job: CompileJob,
+        torch: Torch,
+        compiler: Compiler,
+        lock: FileLock,
+        report: CompileReport,
+        planned: Mapping[str, bytes | None] = {},
     ) -> None:
+        """`planned` is for `forecast`. It has the outputs that the next run writes or removes, by their real paths."""
+        forget_folders()
         self.job = job
         self._torch = torch
         self._compiler = compiler
         self._report = report
-        self._files = InputFiles(job.working_folder, lock.wait_for_next_tick())
+        self._files = InputFiles(job.working_folder, lock.wait_for_next_tick(), planned)
         self._commands = Commands(job, torch, compiler)
         self._command_of = {unit: self._commands.of(unit) for unit in job.translation_units}
+        self._receipts = Receipts(job, self._files)
         self._ccache = Ccache(job, lock, report)
-        self._compilation = Compilation(job, self._files, self._ccache, lock)
+        self._compilation = Compilation(job, self._files, self._receipts, self._ccache, lock)
 
     def object_path(self, unit: TranslationUnit) -> Path:
         return self.job.working_folder / self._command_of[unit].output
 
     def outdated(self) -> list[TranslationUnit]:
-        """Returns the translation units that `build` would compile or take from the cache. It makes no object."""
+        """Returns the translation units whose objects `build` would make or review. It changes no object."""
         with self._commands.links_in_place():
             return self._outdated_among(self.job.translation_units)
+
+    def forecast(self) -> dict[TranslationUnit, str]:
+        """Returns the reason to compile each outdated translation unit, or "" for one whose object would be kept."""
+        with self._commands.links_in_place():
+            return self._review(self._outdated_among(self.job.translation_units), renews=False)
 
     def build(self, only: Collection[TranslationUnit] | None = None) -> None:
         """Builds all the translation units, or `only` some, and reports them. Raises CompilerErrors."""
@@ -77,9 +97,15 @@ class ObjectBuilder:
             losses = "objects are not cached, the remote is not used" if self.job.remote else "objects are not cached"
             self._report.note(f"ccache is not installed, so {losses} and an edit that is undone compiles again")
         with self._commands.links_in_place():
-            outdated = self._outdated_among(units)
-            results = self._make(outdated) if outdated else {}
+            reasons = self._review(self._outdated_among(units), renews=not is_verifying())
+            kept = [unit for unit, reason in reasons.items() if not reason]
+            verified = {unit: self.object_path(unit).read_bytes() for unit in kept if is_verifying()}
+            needed = [unit for unit, reason in reasons.items() if reason or unit in verified]
+            results = self._make(needed) if needed else {}
             messages = {unit: self._commands.with_real_paths(result.messages) for unit, result in results.items()}
+        for unit, content in verified.items():
+            if unit in results and read_if_present(self.object_path(unit)) != content:
+                self._report.warn(f"the object of {unit.source} would have been kept, and differs")
         failed = [unit for unit in units if unit in results and results[unit].outcome is Outcome.FAILED]
         if failed:
             raise CompilerErrors({unit.source: messages[unit] for unit in failed})
@@ -91,14 +117,23 @@ class ObjectBuilder:
         for unit in units:
             lists[results[unit].outcome if unit in results else Outcome.UP_TO_DATE] += unit.reported_sources
             self._report.output += messages.get(unit, "")
+        self._report.kept += [source for unit in kept for source in unit.reported_sources]
 
     def _outdated_among(self, units: Sequence[TranslationUnit]) -> list[TranslationUnit]:
-        return [unit for unit in units if self._compilation.up_to_date(self._command_of[unit]) is None]
+        return [unit for unit in units if self._receipts.up_to_date(self._command_of[unit]) is None]
 
-    def _make(self, units: list[TranslationUnit]) -> dict[TranslationUnit, Result]:
+    def _review(self, units: Sequence[TranslationUnit], *, renews: bool) -> dict[TranslationUnit, str]:
+        keeper = Keeper(self.job, self._commands, self._files, self._receipts)
+        with ThreadPoolExecutor(self.job.processes) as pool:
+            reasons = pool.map(partial(keeper.review, renews=renews), [self._command_of[unit] for unit in units])
+            return dict(zip(units, reasons, strict=True))
+
+    def _make(self, units: Sequence[TranslationUnit]) -> dict[TranslationUnit, Result]:
         """After a failure it lets the running compilers finish, and starts no more."""
         self._ccache.connect(self._command_of[units[0]])
-        headers = PrecompiledHeaders(self.job, self._compiler, self._commands, self._compilation, self._preludes(units))
+        headers = PrecompiledHeaders(
+            self.job, self._compiler, self._commands, self._receipts, self._compilation, self._preludes(units)
+        )
         results: dict[TranslationUnit, Result] = {}
         has_failed = False
 
@@ -127,7 +162,7 @@ class ObjectBuilder:
         self._report_headers(headers.results.values())
         return results
 
-    def _preludes(self, units: list[TranslationUnit]) -> dict[Command, str]:
+    def _preludes(self, units: Sequence[TranslationUnit]) -> dict[Command, str]:
         finder = PreludeFinder(self._files, self._commands.name(self.job.out), self._torch.include_folders)
         commands = [self._command_of[unit] for unit in units if not cuda.is_cuda_source(unit.source)]
         return {command: finder.prelude_of(command.source) for command in commands}

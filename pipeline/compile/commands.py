@@ -12,23 +12,22 @@ import shutil
 import sysconfig
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from ..base import digest
 from ..base.digest import Digest
+from ..system.environment import COMPILER_VARIABLES
 from ..system.files import write_if_changed
 from . import cuda, user_flags
-from .job import CompileJob, TranslationUnit
+from .job import CompileJob, Headers, TranslationUnit
 from .toolchain import Compiler, Torch, digest_of_words, run_tool
 
 #: A flag that names a folder of headers, or the path that follows such a flag as a word of its own.
 _ABSOLUTE_INCLUDE_PATH = re.compile(r"(-I|-isystem|-iquote|-idirafter|)(/.*)")
 #: A file's name where a compiler's message gives its place.
 _FILE_IN_MESSAGE = re.compile(r"^((?:In file included| +) from )?([^\s:/][^:(\n]*)(?=[:(])", re.MULTILINE)
-#: This takes a sixth off the time of a library's generated code, in which what matters for a call is inline anyway.
-_UNITY_FLAGS = ("-fno-inline-functions",)
 #: This leaves room for suffixes within a file system's limit of 255 bytes.
 _LONGEST_NAME = 150
 
@@ -52,8 +51,6 @@ class Command(NamedTuple):
     driver: Driver
     source: str
     output: str
-    #: Flags that a precompiled header need not share.
-    own_flags: tuple[str, ...] = ()
 
     @property
     def depfile(self) -> str:
@@ -63,7 +60,6 @@ class Command(NamedTuple):
     def arguments(self) -> list[str]:
         return [
             *self.driver.arguments,
-            *self.own_flags,
             "-c",
             self.source,
             "-o",
@@ -88,22 +84,16 @@ class Commands:
             self._headers |= cuda.header_folders(torch)
         self._links = job.folder / "headers"
         self._out = Path(os.path.relpath(job.out, job.working_folder))
+        self._cpp_drivers = cache(self._cpp_driver)
 
     def of(self, unit: TranslationUnit) -> Command:
         source = unit.substitute or unit.source
-        if cuda.is_cuda_source(source):
-            driver = self._cuda_driver
-        elif unit.stock_headers:
-            driver = self._cpp_driver_with("-idirafter")
-        else:
-            driver = self._cpp_driver
+        driver = self._cuda_driver if cuda.is_cuda_source(source) else self._cpp_drivers(unit.headers)
         name = self.name(source)
         # Two sources in different folders may have one name.
         stem = re.sub(r"[^A-Za-z0-9_.]", "-", source.name)[-_LONGEST_NAME:]
         output = self._job.folder / "objects" / f"{stem}-{digest.of_text(name)[:12]}.o"
-        return Command(
-            driver, name, self.name(output), _UNITY_FLAGS if unit.parts and not self._compiler.is_clang else ()
-        )
+        return Command(driver, name, self.name(output))
 
     def name(self, path: Path) -> str:
         """Returns the compiler's name for an absolute path."""
@@ -151,15 +141,10 @@ class Commands:
                 entries.append(place | {"arguments": arguments})
         write_if_changed(self._job.folder.parent / "compile_commands.json", json.dumps(entries).encode() + b"\n")
 
-    @cached_property
-    def _cpp_driver(self) -> Driver:
-        return self._cpp_driver_with("-I")
-
-    def _cpp_driver_with(self, generated_headers: str) -> Driver:
-        """`generated_headers` is the flag that puts the output folder on the include path."""
+    def _cpp_driver(self, headers: Headers) -> Driver:
         compiler = self._compiler
         flags = self._relative_flags(user_flags.flags_from_environment("CXXFLAGS"))
-        arguments = [*compiler.command, *self._job.flags, *self._include_flags(generated_headers)]
+        arguments = [*compiler.command, *self._job.flags, *self._include_flags(headers)]
         for name, folder in self._headers.items():
             link = self.name(self._links / name)
             # Python's headers have names such as `object.h`, which must not hide any other.
@@ -173,13 +158,19 @@ class Commands:
     def _cuda_driver(self) -> Driver:
         nvcc = cuda.find_nvcc()
         flags = self._relative_flags(user_flags.flags_from_environment("CUDAFLAGS"))
-        arguments = [nvcc.program, *cuda.nvcc_flags(self._compiler, self._job.flags), *self._include_flags("-I")]
+        arguments = [
+            nvcc.program,
+            *cuda.nvcc_flags(self._compiler, self._job.flags),
+            *self._include_flags(Headers.GENERATED),
+        ]
         for name in self._headers:
             arguments += ["-isystem", self.name(self._links / name)]
         return self._driver([*arguments, *flags], digest_of_words(nvcc.identity, self._compiler.identity), flags)
 
-    def _include_flags(self, generated_headers: str) -> Iterator[str]:
-        yield from (generated_headers, self.name(self._job.out))
+    def _include_flags(self, headers: Headers) -> Iterator[str]:
+        if headers is Headers.STOCK_TENSOR:
+            yield from ("-I", self.name(self._job.stock_tensor_folder))
+        yield from ("-idirafter" if headers is Headers.STOCK else "-I", self.name(self._job.out))
         for folder in self._job.include_folders:
             yield from ("-I", self.name(folder))
         yield from ("-isystem", self.name(self._links / "torch" / "torch/csrc/api/include"))
@@ -194,7 +185,7 @@ class Commands:
 
     def _driver(self, arguments: list[str], identity: Digest, flags: list[str]) -> Driver:
         all_flags = tuple(user_flags.with_response_files(flags))
-        variables = [os.environ.get(name, "") for name in user_flags.COMPILER_VARIABLES]
+        variables = [os.environ.get(name, "") for name in COMPILER_VARIABLES]
         # ccache leaves the values of some flags out of its key, so all of the user's go into this digest.
         ingredients = [identity, *variables, *all_flags, *user_flags.files_named_by(all_flags)]
         native_flags = [flag for flag in all_flags if re.fullmatch(r"-m\w+=native", flag)]

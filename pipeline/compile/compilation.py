@@ -7,20 +7,22 @@ import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from enum import Enum, auto
+from pathlib import Path
 from typing import NamedTuple
 
-from ..base.digest import Digest
+from ..system.depfiles import read_depfile, write_depfile
 from ..system.lock import FileLock
 from .ccache import Ccache
 from .commands import Command
-from .inputs import InputFiles, read_depfile, write_depfile
+from .inputs import InputFiles
 from .job import CompileJob
-from .receipts import Receipt, read_receipt, receipt_path, write_receipt
-from .toolchain import digest_of_words
+from .receipts import Receipts
 from .user_flags import files_named_by
 
 #: The folder in the build folder that holds the precompiled headers and their sources.
 PRECOMPILED = "precompiled"
+#: keeping.py stores what a source names in a file of its object's name with this suffix.
+USAGE_SUFFIX = ".usage"
 #: With huge pages for its `malloc`, g++ precompiles a header in a fifth less time.
 _HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 
@@ -55,22 +57,14 @@ class Shortcut(NamedTuple):
 class Compilation:
     """Runs the commands of one build. Several threads may call `make` at once."""
 
-    def __init__(self, job: CompileJob, files: InputFiles, ccache: Ccache, lock: FileLock) -> None:
+    def __init__(self, job: CompileJob, files: InputFiles, receipts: Receipts, ccache: Ccache, lock: FileLock) -> None:
         self._job = job
         self._files = files
+        self._receipts = receipts
         self._ccache = ccache
         self._lock = lock
         self._running: set[subprocess.Popen[bytes]] = set()
         self._is_stopped = False
-
-    def up_to_date(self, command: Command) -> Result | None:
-        """Returns None unless the output is what the command would make now."""
-        receipt = read_receipt(self._job.working_folder / command.output)
-        if receipt is None or receipt.command != self._digest_of(command):
-            return None
-        if receipt.inputs_digest != self._files.digest_of_all(receipt.inputs):
-            return None
-        return Result(Outcome.UP_TO_DATE, inputs=tuple(receipt.inputs))
 
     def make(self, command: Command, find_shortcut: Callable[[], Shortcut], *, is_cached: bool = True) -> Result:
         """`find_shortcut` is called only if the compiler has to run."""
@@ -78,7 +72,7 @@ class Compilation:
         output = self._job.working_folder / command.output
         depfile = self._job.working_folder / command.depfile
         output.parent.mkdir(exist_ok=True)
-        for path in (receipt_path(output), output, depfile):
+        for path in (output, depfile, Path(f"{output}.receipt"), Path(f"{output}{USAGE_SUFFIX}")):
             path.unlink(missing_ok=True)
         self._files.digest_of(command.source)
 
@@ -95,9 +89,7 @@ class Compilation:
                 lookup.store(result.messages)
         depfile.unlink(missing_ok=True)
         if is_reliable:
-            inputs_digest = self._files.digest_of_all(result.inputs)
-            seconds = time.monotonic() - started
-            write_receipt(output, Receipt(self._digest_of(command), list(result.inputs), inputs_digest, seconds))
+            self._receipts.write(command, result.inputs, time.monotonic() - started)
         return result
 
     def stop(self) -> None:
@@ -135,9 +127,3 @@ class Compilation:
         names = [name.removeprefix(prefix) for name in (*listed, *shortcut.inputs)]
         names = [name for name in names if f".opforge/compile/{PRECOMPILED}/" not in name]
         return tuple(dict.fromkeys([*names, *files_named_by(command.driver.user_flags)]))
-
-    def _digest_of(self, command: Command) -> Digest:
-        """With the remote in the digest, objects that were built before it was set are uploaded too."""
-        remote = self._job.remote
-        upload_url = remote.url if remote and not remote.read_only else ""
-        return digest_of_words(command.driver.digest, str(self._job.working_folder), upload_url, *command.arguments)

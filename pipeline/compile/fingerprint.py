@@ -8,6 +8,7 @@ from contextlib import suppress
 from ..base import digest
 from ..base.diagnostics import Failure
 from ..build.settings import CompileOptions
+from ..system.environment import COMPILER_VARIABLES
 from ..system.files import read_file
 from . import cuda, user_flags
 from .toolchain import find_compiler, find_torch
@@ -24,7 +25,7 @@ def compile_fingerprint(options: CompileOptions, other_texts: Iterable[bytes]) -
         yield find_compiler().identity
         if any(name.endswith(".cu") for name in options.sources):
             yield cuda.find_nvcc().identity
-    for variable in ("CXXFLAGS", "CUDAFLAGS", "TORCH_CUDA_ARCH_LIST", *user_flags.COMPILER_VARIABLES):
+    for variable in ("CXXFLAGS", "CUDAFLAGS", "TORCH_CUDA_ARCH_LIST", *COMPILER_VARIABLES):
         yield os.environ.get(variable, "").replace(os.getcwd(), ".")
 
     given = [*user_flags.flags_from_environment("CXXFLAGS"), *user_flags.flags_from_environment("CUDAFLAGS")]

@@ -1,9 +1,8 @@
-"""The files that a compiler reads: their list in a depfile, and their contents during one build."""
+"""The contents of the files that compilers read, during one build."""
 
 import os
-import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ..base import digest
@@ -11,27 +10,15 @@ from ..base.digest import Digest
 from ..system.stamps import NO_STAMP, Stamp, stamp_of_status
 
 
-def read_depfile(path: Path) -> list[str]:
-    """Returns the prerequisites of the first rule. Make escapes a space or `#` with a backslash, and doubles a `$`."""
-    first_rule, _, _ = os.fsdecode(path.read_bytes()).replace("\\\n", " ").partition("\n")
-    _, _, prerequisites = first_rule.partition(":")
-    words = re.findall(r"(?:\\ |[^ \t])+", prerequisites)
-    return [re.sub(r"\\(?=[ #])|\$(?=\$)", "", word) if "\\" in word or "$" in word else word for word in words]
-
-
-def write_depfile(path: Path, target: str, prerequisites: Iterable[str]) -> None:
-    path.write_bytes(os.fsencode(" \\\n ".join([f"{_escaped(target)}:", *map(_escaped, prerequisites)]) + "\n"))
-
-
-def _escaped(name: str) -> str:
-    return name.replace(" ", "\\ ").replace("#", "\\#").replace("$", "$$")
-
-
 class InputFiles:
     """Reads each file once in a build. Contents decide what is up to date, so no way of replacing a file hides it."""
 
-    def __init__(self, working_folder: Path, started_ns: int) -> None:
-        """`started_ns` is a change time that is later than that of any edit before the build."""
+    def __init__(self, working_folder: Path, started_ns: int, planned: Mapping[str, bytes | None] = {}) -> None:
+        """`started_ns` is a change time that is later than that of any edit before the build.
+
+        `planned` has, by their real paths, files that are to be taken as written already, or with None as removed.
+        """
+        self._planned = planned
         self._folder = str(working_folder)
         self._started_ns = started_ns
         self._digests: dict[str, Digest] = {}
@@ -44,6 +31,8 @@ class InputFiles:
                 stamp, content = stamp_of_status(os.fstat(file.fileno())), file.read()
         except OSError:
             stamp, content = NO_STAMP, None
+        if self._planned:
+            content = self._planned.get(os.path.realpath(os.path.join(self._folder, name)), content)
         self._stamps.setdefault(name, stamp)
         self._digests.setdefault(name, "missing" if content is None else digest.of_bytes(content))
         return content

@@ -1,9 +1,20 @@
 """What to compile and how, as values. Nothing here knows how the sources were made."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 
 from .remote import RemoteCache
+
+
+class Headers(Enum):
+    """Which header a source gets, where both the output folder and the wheel have one of that name."""
+
+    GENERATED = auto()
+    #: The generated ones, except for the class Tensor, so that no new method recompiles the source.
+    STOCK_TENSOR = auto()
+    #: The wheel's, so that no edit of the YAML recompiles the source.
+    STOCK = auto()
 
 
 @dataclass(frozen=True)
@@ -12,8 +23,7 @@ class TranslationUnit:
 
     #: An absolute path, in which no symbolic link of the user's is resolved.
     source: Path
-    #: Whether torch's own headers win over the generated ones, so that no edit of the YAML recompiles the source.
-    stock_headers: bool = False
+    headers: Headers = Headers.GENERATED
     #: A file in the build folder that the compiler reads in place of `source`. Reports still name `source`.
     substitute: Path | None = None
     #: The generated sources that `source` includes. Reports name these instead of it.
@@ -45,6 +55,11 @@ class CompileJob:
     @property
     def folder(self) -> Path:
         return build_folder_of(self.out)
+
+    @property
+    def stock_tensor_folder(self) -> Path:
+        """The folder for copies of the wheel's headers that define the class Tensor."""
+        return self.folder / "stock"
 
 
 def build_folder_of(out: Path) -> Path:

@@ -26,7 +26,7 @@ from ..system.files import write_if_changed
 from . import lean_needs
 from .generated import GeneratedCode, Section, frame_text
 from .headers import header_text, include_lines
-from .job import TranslationUnit, build_folder_of
+from .job import Headers, TranslationUnit, build_folder_of
 from .lean_memos import CopyMemo, CopyMemos
 from .wheel import RegistrationName
 
@@ -117,7 +117,7 @@ class LeanFiles:
         shared_includes = "".join(f'#include "{name}"\n' for name in shared_headers)
         self._write("shared.cpp", f"#include <{supports[0]}>\n{shared_includes}")
         self._memos.save()
-        return TranslationUnit(self._folder / "shared.cpp", stock_headers=True)
+        return TranslationUnit(self._folder / "shared.cpp", Headers.STOCK)
 
     def _write(self, name: str, text: str) -> None:
         write_if_changed(self._folder / name, os.fsencode(text))

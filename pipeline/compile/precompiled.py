@@ -13,6 +13,7 @@ from ..system.files import write_if_changed
 from .commands import Command, Commands
 from .compilation import PRECOMPILED, Compilation, Outcome, Result, Shortcut
 from .job import CompileJob
+from .receipts import Receipts
 from .toolchain import Compiler, digest_of_words
 
 #: A precompiled header takes about 250 MB, so only this many are kept.
@@ -35,13 +36,15 @@ class PrecompiledHeaders:
         job: CompileJob,
         compiler: Compiler,
         commands: Commands,
+        receipts: Receipts,
         compilation: Compilation,
         preludes: Mapping[Command, str],
     ) -> None:
-        """`preludes` has the prelude of each C++ source that is outdated, which may be empty."""
+        """`preludes` has the prelude of each C++ source that is to be compiled, which may be empty."""
         self._job = job
         self._compiler = compiler
         self._commands = commands
+        self._receipts = receipts
         self._compilation = compilation
         self._folder = job.folder / PRECOMPILED
         self._tuning = () if compiler.is_clang else _NO_GARBAGE_COLLECTION
@@ -79,10 +82,17 @@ class PrecompiledHeaders:
                 wishes[command] = self._header_command(command, prelude)
         chosen = []
         for header, count in Counter(wishes.values()).most_common():
-            exists = (self._job.working_folder / header.output).exists()
-            if exists or count >= _ENOUGH_SOURCES or len(self._preludes) <= _FEW_SOURCES:
+            if count >= _ENOUGH_SOURCES or self._suits_few_sources(header):
                 chosen.append(header)
         return {command: header for command, header in wishes.items() if header in chosen[:_MOST_HEADERS]}
+
+    def _suits_few_sources(self, header: Command) -> bool:
+        """An edit of the YAML does not repay precompiling, as the next one may outdate the header again."""
+        if self._receipts.up_to_date(header):
+            return True
+        has_edited_yaml = any(self._receipts.has_changed_headers(command) for command in self._preludes)
+        is_outdated_by_yaml = has_edited_yaml and self._receipts.has_changed_headers(header)
+        return len(self._preludes) <= _FEW_SOURCES and not is_outdated_by_yaml
 
     def _header_command(self, command: Command, prelude: str) -> Command:
         driver = command.driver.with_flags("-x", "c++-header")
@@ -100,9 +110,9 @@ class PrecompiledHeaders:
             source = Path(self._job.working_folder, header.source)
             write_if_changed(source, prelude.encode())
             source.touch()
-            if result := self._compilation.up_to_date(header):
-                self.results[header] = result
-            if result or not may_precompile:
+            if receipt := self._receipts.up_to_date(header):
+                self.results[header] = Result(Outcome.UP_TO_DATE, inputs=receipt.inputs)
+            if receipt or not may_precompile:
                 return
             self._begun.add(header)
         # clang's header names its files by absolute path, so it would serve no other checkout.

@@ -8,12 +8,14 @@ from ..base.diagnostics import Diagnostic
 
 @dataclass
 class CompileReport:
-    """Collects the results of compiling and linking. The three lists of sources do not overlap."""
+    """Collects the results of compiling and linking. Each source is in one of the first three lists."""
 
     library: Path
     compiled: list[Path] = field(default_factory=list)
     cached: list[Path] = field(default_factory=list)
     up_to_date: list[Path] = field(default_factory=list)
+    #: The sources whose objects are still right, though generated headers that they include have changed.
+    kept: list[Path] = field(default_factory=list)
     #: "compiled" if any precompiled header was, else "cached", or "" if all were in place or were not needed.
     precompiled_header: str = ""
     #: Notes and warnings.

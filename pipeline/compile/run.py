@@ -3,11 +3,11 @@
 spec.py checks what is asked for, sources.py makes a job of it, builder.py makes the objects, and linking.py links them.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ..base.diagnostics import Failure, Place, fail
 from ..build.run import Run
@@ -20,9 +20,11 @@ from .entry_points import write_called_entry_points
 from .job import TranslationUnit, build_folder_of
 from .linking import link_library
 from .report import CompileReport
-from .sources import prepare_sources
+from .sources import LibrarySources, prepare_sources
 from .spec import LibrarySpec, library_spec
 from .toolchain import find_compiler, find_torch
+
+Answer = TypeVar("Answer")
 
 
 class OutdatedSources(NamedTuple):
@@ -32,8 +34,6 @@ class OutdatedSources(NamedTuple):
     sources: dict[Path, str | None]
     #: Those of them that would be compiled or taken from the cache, even if no output were written first.
     outdated: list[Path]
-    #: The groups of sources that are compiled as one.
-    groups: list[tuple[Path, ...]]
 
 
 def build_library(run: Run) -> CompileReport:
@@ -79,6 +79,24 @@ def compile_objects(run: Run, key: str | None) -> CompileReport:
 
 def outdated_sources(run: Run) -> OutdatedSources | None:
     """Builds and generates nothing. Returns None if `compile` has never run in this folder, or could not start now."""
+    return _ask(run, {}, lambda sources, builder: OutdatedSources(sources.keys, _reported(builder.outdated())))
+
+
+def forecast_compile(run: Run, planned: Mapping[str, bytes | None]) -> dict[Path, str] | None:
+    """Returns the reason to compile each source once the `planned` outputs are written, or "" if it would be kept.
+
+    A source that stays up to date is left out. It is None where `outdated_sources` is.
+    """
+
+    def reasons(_: LibrarySources, builder: ObjectBuilder) -> dict[Path, str]:
+        return {source: reason for unit, reason in builder.forecast().items() for source in unit.reported_sources}
+
+    return _ask(run, planned, reasons)
+
+
+def _ask(
+    run: Run, planned: Mapping[str, bytes | None], question: Callable[[LibrarySources, ObjectBuilder], Answer]
+) -> Answer | None:
     folder = _build_folder(run)
     if not (folder / "objects").exists():
         return None
@@ -87,13 +105,15 @@ def outdated_sources(run: Run) -> OutdatedSources | None:
         spec = library_spec(run, torch)
         with lock_build_folder(folder) as lock:
             sources = prepare_sources(run, spec, torch, compiler)
-            behind = ObjectBuilder(sources.job, torch, compiler, lock, CompileReport(spec.path)).outdated()
+            return question(
+                sources, ObjectBuilder(sources.job, torch, compiler, lock, CompileReport(spec.path), planned)
+            )
     except (Failure, OSError):
-        # There may be no compiler, or a source may not be generated yet.
-        return None
-    outdated = [source for translation_unit in behind for source in translation_unit.reported_sources]
-    groups = [translation_unit.parts for translation_unit in sources.job.translation_units if translation_unit.parts]
-    return OutdatedSources(sources.keys, outdated, groups)
+        return None  # There may be no compiler.
+
+
+def _reported(units: Iterable[TranslationUnit]) -> list[Path]:
+    return [source for unit in units for source in unit.reported_sources]
 
 
 def _build_folder(run: Run) -> Path:

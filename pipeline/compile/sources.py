@@ -1,5 +1,7 @@
 """From the library that is asked for to a compile job: which sources, in which form, and with which flags."""
 
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +12,10 @@ from ..model.backend import Backend
 from ..products.backend.forms import is_sharded
 from ..products.register.boxing import SUPPORT_HEADER
 from ..profiles.profile import EXPLICIT, NON_FUNCTIONAL, load_profile
-from ..system.files import read_file
+from ..system.files import read_if_present, write_if_changed
 from ..system.workers import cores
 from . import overlay, unity
-from .job import CompileJob, TranslationUnit
+from .job import CompileJob, Headers, TranslationUnit
 from .lean import REGISTER_FRAME, LeanFiles, LeanForm, frame_without_includes
 from .spec import LibrarySpec
 from .toolchain import Compiler, Torch, openmp_flags
@@ -24,6 +26,7 @@ FLAGS = ("-std=c++20", "-O2", "-fPIC", "-fno-semantic-interposition", "-fvisibil
 ATEN_FLAGS = ("-DNDEBUG", "-DCAFFE2_BUILD_MAIN_LIB", "-DAT_PER_OPERATOR_HEADERS")
 
 _ATEN_SUPPORT = f"ATen/{SUPPORT_HEADER}"
+_TENSOR_HEADERS = ("ATen/core/TensorBody.h", "ATen/MethodOperators.h")
 _REGISTER_FRAMES = (REGISTER_FRAME, "RegisterDispatchDefinitions.ini")
 
 
@@ -53,8 +56,34 @@ def prepare_sources(run: Run, spec: LibrarySpec, torch: Torch, compiler: Compile
         remote=spec.remote,
         launcher=spec.launcher,
     )
+    if spec.difference is not None and _needs_only_stock_methods(run, spec.difference, torch):
+        job = _with_stock_tensor(job, generated.translation_units, torch)
     sources = [source for translation_unit in job.translation_units for source in translation_unit.reported_sources]
     return LibrarySources(job, {source: generated.keys.get(source) for source in sources})
+
+
+def _needs_only_stock_methods(run: Run, difference: WheelDifference, torch: Torch) -> bool:
+    """Whether the wheel's Tensor will do for the generated sources. Their own code calls no new method."""
+    inputs = run.inputs
+    is_compatible = inputs.version == torch.release and not difference.unalterable
+    return is_compatible and _are_stock_frames(run, inputs.frames)
+
+
+def _are_stock_frames(run: Run, names: Iterable[str]) -> bool:
+    """Whether the files made from these frames hold no code of the user's, which may need any include or method."""
+    folder = Path(release.installed_aten(), "templates")
+    is_stock = (run.inputs.frames[name].data == read_if_present(folder / name) for name in names)
+    return not run.inputs.files.overrides and all(is_stock)
+
+
+def _with_stock_tensor(job: CompileJob, generated: Collection[TranslationUnit], torch: Torch) -> CompileJob:
+    for name in _TENSOR_HEADERS:
+        write_if_changed(job.stock_tensor_folder / name, (torch.include_folders[0] / name).read_bytes())
+    units = [
+        replace(unit, headers=Headers.STOCK_TENSOR) if unit in generated and unit.headers is Headers.GENERATED else unit
+        for unit in job.translation_units
+    ]
+    return replace(job, translation_units=tuple(units))
 
 
 def _lean_backends(run: Run, spec: LibrarySpec) -> dict[str, Backend]:
@@ -140,7 +169,7 @@ class _GeneratedSources:
 
     def _aten_lean_forms(self) -> dict[str, LeanForm]:
         """Returns the form of each chosen key that gets lean copies. The keys of accelerators get none."""
-        if not self._has_stock_register_files():
+        if not _are_stock_frames(self._run, _REGISTER_FRAMES):
             return {}
         forms = {output.form.key: output.form for output in self._code.sources}
         lean_forms = {}
@@ -149,14 +178,6 @@ class _GeneratedSources:
             if key is not None and key.built_in and not key.device and not key.flag:
                 lean_forms[name] = LeanForm(frame_without_includes(forms[name], self._run.inputs.frames), _ATEN_SUPPORT)
         return lean_forms
-
-    def _has_stock_register_files(self) -> bool:
-        """Whether ATen's Register files hold no code of the user's, which may need any of their includes."""
-        inputs = self._run.inputs
-        if inputs.files.overrides:
-            return False
-        stock_frames = Path(release.installed_aten(), "templates")
-        return all(inputs.frames[name].data == read_file(str(stock_frames / name)) for name in _REGISTER_FRAMES)
 
     def _add_output(self, output: PlannedOutput) -> None:
         self._add(TranslationUnit(self._code.out / output.path), output.form.key)

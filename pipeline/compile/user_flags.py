@@ -8,18 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..base.diagnostics import Diagnostic, UsageError
+from ..system.environment import COMPILER_VARIABLES
 
-#: Compilers read these by themselves.
-COMPILER_VARIABLES = (
-    "CPATH",
-    "CPLUS_INCLUDE_PATH",
-    "COMPILER_PATH",
-    "GCC_EXEC_PREFIX",
-    "SOURCE_DATE_EPOCH",
-    "CCC_OVERRIDE_OPTIONS",
-    "NVCC_PREPEND_FLAGS",
-    "NVCC_APPEND_FLAGS",
-)
 #: The part of a flag before the name of a file, as in `@flags` or `-specs=hardened.specs`.
 _BEFORE_FILE = re.compile(r"^@|^-[^=]*=")
 

@@ -1,18 +1,25 @@
-"""Which sources the next compile would rebuild: those that the next run's outputs reach, and those already behind."""
+"""Which sources the next compile would rebuild, and which it would keep although their headers change."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from ..base.diagnostics import Place, fail
 from ..build.run import Run
-from ..compile.run import outdated_sources
+from ..compile.keeping import OTHER_CHANGE
+from ..compile.run import forecast_compile
 from ..compile.spec import absolute_path
+from ..keep import notes
+from .forecast import Forecast
 from .includes import files_that_reach
 
 TENSOR_BODY = "ATen/core/TensorBody.h"
 #: Torch's own headers include these generated ones, so every source sees them.
 _CORE_HEADERS = (TENSOR_BODY, "ATen/core/enum_tag.h")
+
+#: The bytes of each output that the next run writes, or None if it removes it, by its real path.
+_Planned = Mapping[str, bytes | None]
 
 
 class CoreChange(NamedTuple):
@@ -28,75 +35,68 @@ class Recompiles(NamedTuple):
 
     #: The reason for each source.
     sources: dict[str, str]
-    #: Why all of them are rebuilt, if one header is to blame.
-    core_change: CoreChange | None
+    #: The sources whose objects stay, though headers that they include change.
+    kept: list[str]
+    #: Why a build that keeps nothing rebuilds all of them, if one header is to blame.
+    core_change: CoreChange | None = None
 
 
-class _LastCompile(NamedTuple):
-    """What the build folder knows about the sources."""
+def recompiles(run: Run, generating: Forecast, build_folder: str | None) -> Recompiles:
+    """`build_folder` is that of a build that uses the launcher. Without one, the build is `opforge compile`."""
+    out = Path(run.settings.out).resolve()
+    linker = run.check()
+    plan = linker.plan()
+    was_compiled = build_folder is not None or (out / ".opforge/compile").exists()
+    written = [plan[path] for path in generating.write if was_compiled and path in plan]
+    linker.prepare(written)
+    planned: _Planned = {str(out / path): content for path, content in linker.contents(written)}
+    planned = {str(out / path): None for path in generating.remove} | dict(planned)
 
-    #: The sources that `opforge compile` builds here.
-    sources: set[str]
-    #: Those that need compiling even if no output changes.
-    behind: set[str]
-    #: The groups of sources that are compiled as one.
-    groups: list[set[str]]
+    reasons = forecast_compile(run, planned) if build_folder is None else _launchers_reasons(build_folder, planned)
+    if reasons is None:
+        return _by_includes(run, generating.write)
+    given_names = {absolute_path(name): name for name in run.settings.compile.sources}
+    named = {}
+    for source, reason in reasons.items():
+        name = given_names.get(source) or os.path.relpath(source, out if source.is_relative_to(out) else os.curdir)
+        is_rewritten = reason == OTHER_CHANGE and name in generating.write
+        named[name] = "it changes" if is_rewritten else reason.replace(f"{out}/", "")
+    sources = {name: reason for name, reason in sorted(named.items()) if reason}
+    return Recompiles(sources, sorted(named.keys() - sources.keys()))
 
 
-def recompiles(run: Run, changed: Collection[str]) -> Recompiles:
-    """`changed` holds the outputs that the next run writes."""
-    last_compile = _last_compile(run)
-    reached = files_that_reach([path for path in changed if path.endswith(".h")], run)
-    # Where every output changes, as in a first run, no header is to blame.
-    is_partial = len(changed) < len(run.check().plan())
-    core_change = _core_change(reached) if is_partial else None
-
+def _launchers_reasons(build_folder: str, planned: _Planned) -> dict[Path, str]:
+    paths = sorted(Path(build_folder).rglob(f"*.o{notes.SUFFIX}"))
+    if not paths:
+        raise fail("opforge-launcher has compiled nothing in this folder", Place(build_folder))
     reasons = {}
-    if last_compile is not None:
-        reasons = dict.fromkeys(last_compile.behind, "it, a header or a flag has changed since it was compiled")
-    for source in _sources(run, last_compile):
+    for path in paths:
+        if note := notes.read_note(str(path).removesuffix(notes.SUFFIX)):
+            verdict = notes.review(note, planned)
+            if isinstance(verdict, str) or verdict.versions != note.versions:
+                reasons[Path(note.folder, note.inputs[0])] = verdict if isinstance(verdict, str) else ""
+    return reasons
+
+
+def _by_includes(run: Run, changed: Collection[str]) -> Recompiles:
+    """Where nothing was ever compiled, the `#include` lines alone must tell."""
+    reached = files_that_reach([path for path in changed if path.endswith(".h")], run)
+    plan = run.check().plan()
+    # Where every output changes, as in a first run, no header is to blame.
+    core_headers = [header for header in _CORE_HEADERS if header in reached and len(changed) < len(plan)]
+    core_change = CoreChange(core_headers[0], reached[core_headers[0]]) if core_headers else None
+
+    options = run.settings.compile
+    keys = (None, *options.keys)
+    generated = [
+        path for path, it in plan.items() if path.endswith(".cpp") and (not options.keys or it.form.key in keys)
+    ]
+    reasons = {}
+    for source in sorted((*options.sources, *generated)):
         if source in changed:
             reasons[source] = "it changes"
         elif source in reached:
             reasons[source] = f"it includes {reached[source]}"
         elif core_change is not None:
             reasons[source] = f"it includes {core_change.core_header}"
-    for group in [] if last_compile is None else last_compile.groups:
-        if cause := min(group & reasons.keys(), default=None):
-            reasons = dict.fromkeys(group, f"it is compiled together with {cause}") | reasons
-    return Recompiles(dict(sorted(reasons.items())), core_change)
-
-
-def _core_change(reached: dict[str, str]) -> CoreChange | None:
-    for header in _CORE_HEADERS:
-        if header in reached:
-            return CoreChange(header, reached[header])
-    return None
-
-
-def _sources(run: Run, last_compile: _LastCompile | None) -> list[str]:
-    """Returns the sources that the next compile may build."""
-    options = run.settings.compile
-    on_disk = {source: source for source in options.sources}
-    for path, output in run.check().plan().items():
-        key = output.form.key
-        if path.endswith(".cpp") and (key is None or not options.keys or key in options.keys):
-            on_disk[path] = os.path.join(run.settings.out, path)
-    if last_compile is None:
-        return list(on_disk)
-    # The build folder cannot know of a source that is not generated yet.
-    return [source for source, path in on_disk.items() if source in last_compile.sources or not os.path.exists(path)]
-
-
-def _last_compile(run: Run) -> _LastCompile | None:
-    """Returns None where the includes alone must tell, such as in a folder that was never compiled."""
-    outdated = outdated_sources(run)
-    if outdated is None:
-        return None
-    out = Path(run.settings.out).resolve()
-    given_names = {absolute_path(name): name for name in run.settings.compile.sources}
-
-    def names(sources: Collection[Path]) -> set[str]:
-        return {given_names.get(source) or os.path.relpath(source, out) for source in sources}
-
-    return _LastCompile(names(outdated.sources), names(outdated.outdated), list(map(names, outdated.groups)))
+    return Recompiles(reasons, [], core_change)

@@ -1,6 +1,7 @@
 """Reading a file within the size limit, and writing one so that no reader sees half of it."""
 
 import os
+from _thread import get_native_id
 from contextlib import suppress
 
 from ..base.diagnostics import Place, fail
@@ -36,7 +37,7 @@ def write_new_file(path: str, data: bytes, mode: int = 0o666) -> Stamp:
 
 def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int = 0o666) -> None:
     """Replaces a file in one step, so that a reader or a killed run finds either its old bytes or the new ones."""
-    draft = f"{os.fspath(path)}.{os.getpid()}.new"
+    draft = f"{os.fspath(path)}.{get_native_id()}.new"
     try:
         write_new_file(draft, data, mode)
         os.replace(draft, path)

@@ -59,16 +59,22 @@ def stamps_in(folder: str, paths: Sequence[str], jobs: int) -> Sequence[Stamp]:
     return stamps + _take_stamps(folder, second_half)
 
 
-def _take_stamps(folder: str, paths: Sequence[str]) -> "array[Stamp]":
+def stamps_of_targets(folder: str, paths: Sequence[str]) -> list[Stamp]:
+    """As `stamps_in`, but a symbolic link has the stamp of the file that it leads to."""
+    return _take_stamps(folder, paths, follow_symlinks=True).tolist()
+
+
+def _take_stamps(folder: str, paths: Sequence[str], *, follow_symlinks: bool = False) -> "array[Stamp]":
     """This is most of a run with nothing to do, so the folder is resolved once, and the loop calls no helper."""
     try:
         descriptor = os.open(folder, os.O_RDONLY)
     except OSError:
         return array("q", [NO_STAMP] * len(paths))
     stamps = []
+    stat = os.stat if follow_symlinks else os.lstat
     for path in paths:
         try:
-            stamps.append(hash(_stamped_fields(os.lstat(path, dir_fd=descriptor))))
+            stamps.append(hash(_stamped_fields(stat(path, dir_fd=descriptor))))
         except (OSError, ValueError):
             stamps.append(NO_STAMP)
     os.close(descriptor)

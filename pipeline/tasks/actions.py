@@ -186,4 +186,5 @@ def _add_earlier_report(report: CompileReport, earlier: CompileReport) -> None:
     if report.precompiled_header != "compiled" and earlier.precompiled_header:
         report.precompiled_header = earlier.precompiled_header
     report.diagnostics += [diagnostic for diagnostic in earlier.diagnostics if diagnostic not in report.diagnostics]
+    report.kept = sorted({*report.kept, *earlier.kept})
     report.output += earlier.output
