@@ -158,7 +158,7 @@ def measure(folder: Path) -> Iterator[Row]:
     programs = calls.Programs(theirs.folder, theirs.compiler, theirs.libraries)
     yield from calls.measure(programs, theirs.register_files(), ours / "library.so", theirs.folder / "library.so")
     yield from measure_restored_cache(ours / "cache", check_out(folder / "another" / "checkout"), cold)
-    yield from measure_edits(ours, theirs)
+    yield from measure_edits(ours, theirs, cold)
 
 
 def measure_restored_cache(cache: Path, fresh: Path, cold: Build) -> Iterator[Row]:
@@ -170,7 +170,7 @@ def measure_restored_cache(cache: Path, fresh: Path, cold: Build) -> Iterator[Ro
     yield Row("A rename after that, beside our cold build", str(build), cold.seconds / build.seconds, 1)
 
 
-def measure_edits(ours: Path, theirs: TorchgenBuild) -> Iterator[Row]:
+def measure_edits(ours: Path, theirs: TorchgenBuild, cold: Build) -> Iterator[Row]:
     file_count = len(theirs.register_files())
     rename(theirs.folder, RENAMED[0])
     generating = theirs.generate()
@@ -195,6 +195,7 @@ def measure_edits(ours: Path, theirs: TorchgenBuild) -> Iterator[Row]:
         their_seconds = theirs.generate() + compiling * theirs.count_outdated() / file_count
         build = build_cpu_key(ours)
         yield Row(case, f"{build}; torchgen about {their_seconds:.0f} s", their_seconds / build.seconds, 1)
+    yield Row("The same, beside our cold build", str(build), cold.seconds / build.seconds, 7)
 
 
 if __name__ == "__main__":

@@ -65,7 +65,7 @@ def prepare_sources(run: Run, spec: LibrarySpec, torch: Torch, compiler: Compile
 def _needs_only_stock_methods(run: Run, difference: WheelDifference, torch: Torch) -> bool:
     """Whether the wheel's Tensor will do for the generated sources. Their own code calls no new method."""
     inputs = run.inputs
-    is_compatible = inputs.version == torch.release and not difference.unalterable
+    is_compatible = inputs.version == torch.release and not difference.alters_methods
     return is_compatible and _are_stock_frames(run, inputs.frames)
 
 

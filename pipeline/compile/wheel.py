@@ -44,6 +44,8 @@ class WheelDifference:
     #: The labels of the operators whose C++ signature is not the wheel's. Registering a kernel for one of them would
     #: abort the process.
     retyped: set[str] = field(default_factory=set)
+    #: Whether a method that the wheel's Tensor has is gone, or has another schema or signature.
+    alters_methods: bool = False
     #: An error for each difference that no library can bring about.
     unalterable: list[Diagnostic] = field(default_factory=list)
 
@@ -78,10 +80,16 @@ class _Comparison:
         if stock_entries and stock_family is None:
             message = f"the wheel's '{name}' does not obey these tags and rules, so it cannot be compared"
             self.difference.unalterable.append(Diagnostic(message, stock_entries[0].place))
+            self.difference.alters_methods = True
             return
         stock_operators, operators = _by_label(stock_family), _by_label(family)
         for label, stock in stock_operators.items():
-            self._compare_operator(stock, operators.get(label))
+            operator = operators.get(label)
+            self._compare_operator(stock, operator)
+            is_altered = (
+                operator is None or operator.schema.text != stock.schema.text or label in self.difference.retyped
+            )
+            self.difference.alters_methods |= stock.is_method and is_altered
         if family is None:
             return
         new_labels = operators.keys() - stock_operators.keys()

@@ -115,6 +115,22 @@ def test_a_copied_cache_leaves_a_fresh_checkout_only_its_own_edit(checkout, tmp_
     assert [name.partition("_")[0] for name in fresh.build()["compiled"] if "ATen" in name] == ["ATen/RegisterCPU"]
 
 
+def test_a_new_method_compiles_only_its_own_files_and_no_precompiled_header(checkout, monkeypatch):
+    checkout.build()
+    checkout.yaml.write_text(OPERATORS + BLEND, encoding="utf-8")
+    report = checkout.build()
+    assert (len(report["compiled"]) <= 4, report["kept"], report["precompiled_header"]) == (True, ["kernels.cpp"], "")
+    code = "print(torch.ops.aten.blend(torch.zeros(1), torch.ones(1), 0.25, [10.0]).item())"
+    assert in_torch(checkout.library, code) == ["10.25"]
+
+    checkout.yaml.write_text(OPERATORS, encoding="utf-8")
+    monkeypatch.setenv("OPFORGE_VERIFY", "1")
+    monkeypatch.setenv("CCACHE_RECACHE", "1")
+    report = checkout.build()
+    assert "kernels.cpp" in report["kept"] and "kernels.cpp" in report["compiled"]
+    assert not [each for each in report["diagnostics"] if "differs" in each["message"]]
+
+
 def test_an_undefined_kernel_is_an_error_at_its_line_with_its_signature(checkout):
     checkout.build()
     before = checkout.library.read_bytes()

@@ -115,7 +115,11 @@ PROBE += "int g(at::Tensor x) { return f(x); }\n"
 HOLES = {
     "a default": (CALLS_SIN, editing(HEADER, "by=1", "by=2"), "'sin'"),
     "SFINAE": (START + PROBE.replace("CALL", "x.novel()"), add_method, "'novel'"),
-    "token pasting": (START + "#define P(a, b) a##b\n" + PROBE.replace("CALL", "x.P(no, vel)()"), add_method, "'novel'"),
+    "token pasting": (
+        START + "#define P(a, b) a##b\n" + PROBE.replace("CALL", "x.P(no, vel)()"),
+        add_method,
+        "'novel'",
+    ),
     "a member pointer": (START + PROBE.replace("CALL", "&T::novel"), add_method, "'novel'"),
     "ADL": (
         START + PROBE.replace("CALL", "novel(x)"),
@@ -132,7 +136,11 @@ HOLES = {
         editing(HEADER, "// MORE METHODS", "int * begin() const;"),
         "'begin'",
     ),
-    "a parameter that is a macro": ("#define count 1\n" + CALLS_SIN, lambda: add_method(parameters="int count"), "macro"),
+    "a parameter that is a macro": (
+        "#define count 1\n" + CALLS_SIN,
+        lambda: add_method(parameters="int count"),
+        "macro",
+    ),
     "a struct behind two inline functions": (
         START + "int f(at::Tensor x) { return at::wave(x); }\n",
         editing("out/lib/ops/cos_ops.h", "int self", "long self"),
@@ -146,8 +154,16 @@ HOLES = {
     "a field": (CALLS_SIN, editing(HEADER, "// MORE METHODS", "int first;"), "more than its declarations"),
     "a virtual method": (CALLS_SIN, editing(HEADER, "// MORE METHODS", "virtual int v() const;"), "more than"),
     "an operator": (CALLS_SIN, editing(HEADER, "// MORE METHODS", "int operator-(int by) const;"), "more than"),
-    "a constructor": (CALLS_SIN, editing(HEADER, "// MORE METHODS", "inline Tensor(const Tensor & other);"), "more than"),
-    "a function that is not inline": (CALLS_SIN, editing(HEADER, "// MORE FUNCTIONS", "int g() { return 1; }"), "more than"),
+    "a constructor": (
+        CALLS_SIN,
+        editing(HEADER, "// MORE METHODS", "inline Tensor(const Tensor & other);"),
+        "more than",
+    ),
+    "a function that is not inline": (
+        CALLS_SIN,
+        editing(HEADER, "// MORE FUNCTIONS", "int g() { return 1; }"),
+        "more than",
+    ),
     "a variable": (CALLS_SIN, editing(HEADER, "// MORE FUNCTIONS", "inline int g(INT_MAX);"), "more than"),
     "an enumerator": (CALLS_SIN, editing(HEADER, "// MORE FUNCTIONS", "enum E { a, b };"), "more than"),
     "a new header that includes more": (
@@ -161,8 +177,16 @@ HOLES = {
         "more than",
     ),
     "a header that is removed by hand": (CALLS_SIN, lambda: os.unlink("out/lib/ops/cos_ops.h"), "has gone"),
-    "a removed header that the source includes": (CALLS_SIN + "#include <lib/ops/cos_ops.h>\n", remove_cos, "'cos_ops'"),
-    "__has_include": (CALLS_SIN + "#if __has_include(<lib/ops/novel.h>)\nint g;\n#endif\n", add_method, "__has_include"),
+    "a removed header that the source includes": (
+        CALLS_SIN + "#include <lib/ops/cos_ops.h>\n",
+        remove_cos,
+        "'cos_ops'",
+    ),
+    "__has_include": (
+        CALLS_SIN + "#if __has_include(<lib/ops/novel.h>)\nint g;\n#endif\n",
+        add_method,
+        "__has_include",
+    ),
     "the source": (CALLS_SIN, editing("a.cpp", "sin()", "sin(2)"), "a.cpp has changed"),
     "the object": (CALLS_SIN, lambda: write(Path("a.cpp.o"), "damaged"), "not last compiled"),
 }
@@ -213,7 +237,9 @@ CLASS = "#ifndef K_H\n#define K_H\nstruct Kernels {\n  static int add(int self);
 )
 def test_a_member_of_a_backends_class_is_named_only_through_the_class(compiler, code, is_kept):
     header = write(Path("out/lib/Kernels.h"), CLASS)
-    start = "int neg(int);\ntemplate <class T> int has() { return requires { T::neg(1); }; }\n#include <lib/Kernels.h>\n"
+    start = (
+        "int neg(int);\ntemplate <class T> int has() { return requires { T::neg(1); }; }\n#include <lib/Kernels.h>\n"
+    )
     assert after(editing(header, "};", "  static int neg(int self);\n};"), start + code, compiler).is_kept == is_kept
 
 

@@ -39,7 +39,9 @@ class Edits:
     def _entry(self, name):
         variants = self.chance.choice(["function", "method", "function, method"])
         arguments = self.chance.choice(["", ", int count=1", ", SymInt count", ", Tensor? other=None"])
-        return f"\n- func: {name}(Tensor self{arguments}) -> Tensor\n  variants: {variants}\n  dispatch:\n    CPU: mine\n"
+        return (
+            f"\n- func: {name}(Tensor self{arguments}) -> Tensor\n  variants: {variants}\n  dispatch:\n    CPU: mine\n"
+        )
 
     def add_operator(self, text):
         name = f"{self.chance.choice(['novel', '_aaa', 'zzz'])}{self.chance.randint(1, 4)}"

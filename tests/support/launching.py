@@ -22,7 +22,9 @@ def launch(source, *compiler, **environment):
     output = Path(f"{source}.o")
     arguments = ("-MD", "-MT", output, "-MF", f"{output}.d", "-o", output, "-c", source)
     result = run(LAUNCHER, *compiler, *arguments, OPFORGE_EXPLAIN="1", **environment)
-    launched = Launch("opforge-launcher: keeping" in result.err, result.err, None if result.status else output.read_bytes())
+    launched = Launch(
+        "opforge-launcher: keeping" in result.err, result.err, None if result.status else output.read_bytes()
+    )
     if launched.is_kept and not environment:
         plain = run(*compiler, "-o", "plain.o", "-c", source)
         assert plain.status == 0, f"{source} was kept, and no longer compiles:\n{plain.err}"
