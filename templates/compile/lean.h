@@ -13,6 +13,11 @@ struct OperatorKernel;
 class OperatorHandle;
 } // namespace c10
 
+// It is shared.cpp that defines the members of `Argument` and `Result`.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wundefined-var-template"
+#endif
+
 // Hidden, or two libraries in one process would share their tables.
 #pragma GCC visibility push(hidden)
 namespace opforge::lean {

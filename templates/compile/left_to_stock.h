@@ -10,6 +10,10 @@ struct Filtered {
 };
 } // namespace
 
+// These two have C linkage only so that their names stay as the linker wants them.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wreturn-type-c-linkage"
+#endif
 #define OPFORGE_IMPL(prefix) prefix##_ZNR5torch7Library5_implEPKcONS_11CppFunctionENS_17_RegisterOrVerifyE
 
 extern "C" torch::Library& OPFORGE_IMPL(__real_)(torch::Library&, const char*, torch::CppFunction&&, torch::_RegisterOrVerify);

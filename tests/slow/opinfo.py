@@ -129,7 +129,7 @@ def activity(out):
         if found := re.fullmatch(r"Register([A-Za-z]+)(_\d+)?\.cpp", source.name):
             for name in re.findall(r'm\.impl\("([^"]+)"', source.read_text()):
                 dump = torch._C._dispatch_dump(f"aten::{name}")
-                ours = rf"^{found[1]}(\[alias\])?: registered at \.\./\.\./ATen/{source.name}:"
+                ours = rf"^{found[1]}(\[alias\])?: registered at \S*{out.name}/ATen/{source.name}:"
                 if re.search(ours, dump, re.MULTILINE):
                     active[found[1]] += 1
                 else:
