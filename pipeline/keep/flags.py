@@ -47,10 +47,9 @@ def flag_against_keeping(flags: Iterable[str]) -> str:
                 return flag
         elif flag.startswith(_HARMFUL) or not flag.startswith((*_HARMLESS, "--target=")):
             return flag
-        elif flag in WITH_VALUE:
-            value = next(words, "")
-            if flag == "-x" and value != "c++":
-                return f"-x {value}"
+        value = next(words, "") if flag in WITH_VALUE else ""
+        if flag.startswith("-x") and flag + value != "-xc++":
+            return flag + value
     return ""
 
 

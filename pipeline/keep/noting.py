@@ -39,7 +39,8 @@ def compile_and_note(
 
 
 def _may_have_generated_headers(command: CompileCommand) -> bool:
-    if not os.path.exists(command.depfile):
+    # The depfile leaves out the files in a precompiled header, which a build gives with -include.
+    if not os.path.exists(command.depfile) or "-include" in command.compiler:
         return True
     return any(storage.generated_header(os.path.join(os.getcwd(), name)) for name in read_depfile(command.depfile))
 

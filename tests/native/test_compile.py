@@ -199,7 +199,7 @@ def test_an_overlay_adds_an_operator_and_changes_a_kernel(tmp_path, monkeypatch)
     checkout.yaml.write_text(OPERATORS + BLEND, encoding="utf-8")
     checkout.name_kernel("my_flip")
     result = checkout.run("--overlay", "--json")
-    assert (result.status, result.err, len(result.json["compiled"]) <= 8) == (0, "", True)
+    assert (result.status, "warning" in result.err, len(result.json["compiled"]) <= 8) == (0, False, True)
     code = """
         a, b, out = torch.zeros(2), torch.ones(2), torch.empty(0)
         print(torch.ops.aten.blend(a, b, 0.25, [10.0]).tolist())

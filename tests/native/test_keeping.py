@@ -199,7 +199,9 @@ def test_a_source_is_compiled_because_of(case, compiler):
     assert not launched.is_kept and reason in launched.said.partition("\n")[0]
 
 
-@pytest.mark.parametrize("flag", ["-g", "-fsanitize=undefined", "-fkeep-inline-functions", "--coverage"])
+@pytest.mark.parametrize(
+    "flag", ["-g", "-fsanitize=undefined", "-fkeep-inline-functions", "--coverage", "-xc++-header"]
+)
 def test_nothing_is_kept_with(flag, compiler):
     assert f"compiling, because the command has {flag}" in after(add_method, CALLS_SIN, (*compiler, flag)).said
 
