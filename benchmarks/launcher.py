@@ -20,7 +20,7 @@ from opforge.compile import toolchain
 
 from .compiling import EDITS, check_out, edit
 from .installs import install_working_tree
-from .measuring import BIN, Row, run
+from .measuring import BIN, Cost, Row, run
 from .tables import print_rows
 
 SOURCE_COUNT = 100
@@ -73,16 +73,20 @@ def logged_seconds(folder: Path) -> list[float]:
     return [(int(end) - int(start)) / 1000 for start, end, *_ in rows]
 
 
-def cost_of_noting(folder: Path, launcher: Path) -> tuple[float, float]:
-    """Returns the CPU seconds of some sources through the launcher, and without it."""
-    through = plain = 0.0
+def cost_of_noting(folder: Path, launcher: Path) -> tuple[Cost, Cost]:
+    """Returns the cost of some sources through the launcher, and without it."""
+    through, plain = [], []
     for number in range(SAMPLE_COUNT):
         entries = json.loads((folder / "build/compile_commands.json").read_text())
         (entry,) = [entry for entry in entries if entry["file"].endswith(f"/source{number}.cpp")]
         command = shlex.split(entry["command"])
-        plain += run(command, folder / "build").cpu_seconds
-        through += run([launcher, *command], folder / "build").cpu_seconds
-    return through, plain
+        plain.append(run(command, folder / "build"))
+        through.append(run([launcher, *command], folder / "build"))
+    return total(through), total(plain)
+
+
+def total(costs: list[Cost]) -> Cost:
+    return Cost(sum(cost.seconds for cost in costs), cpu_seconds=sum(cost.cpu_seconds for cost in costs))
 
 
 def measure(folder: Path) -> Iterator[Row]:
@@ -106,7 +110,12 @@ def measure(folder: Path) -> Iterator[Row]:
     kept = statistics.median(seconds)
     yield Row("A kept source, of 40 ms", f"{kept * 1000:.0f} ms", kept / 0.04, 1, at_most=True)
     through, plain = cost_of_noting(folder, launcher)
-    yield Row("A real compile, of a plain one", f"{through:.1f} s; {plain:.1f} s", through / plain, 1.15, at_most=True)
+    for what, ours, theirs in (
+        ("with a core idle", through.seconds, plain.seconds),
+        ("in CPU time", through.cpu_seconds, plain.cpu_seconds),
+    ):
+        measured = f"{ours:.1f} s; {theirs:.1f} s"
+        yield Row(f"Real compiles, of plain ones, {what}", measured, ours / theirs, 1.15, at_most=True)
 
 
 if __name__ == "__main__":

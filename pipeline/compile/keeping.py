@@ -10,7 +10,7 @@ from pathlib import Path
 from ..keep import storage
 from ..keep.flags import flag_against_keeping
 from ..keep.summaries import Usage
-from ..keep.usage import PREPROCESSOR_FLAGS, usage_of
+from ..keep.usage import PREPROCESSOR_FLAGS, analyse
 from ..keep.verdict import find_difference, reason_to_compile
 from .commands import Command, Commands
 from .compilation import USAGE_SUFFIX
@@ -69,4 +69,4 @@ class Keeper:
         preprocessor = subprocess.run(arguments, cwd=folder, capture_output=True)
         if preprocessor.returncode != 0:
             return Usage("it does not preprocess", "", {}, "", {})
-        return usage_of(preprocessor.stdout, command.source, str(folder))
+        return analyse(preprocessor.stdout, command.source, str(folder)).usage

@@ -28,7 +28,9 @@ With CMake: -DCMAKE_CXX_COMPILER_LAUNCHER=opforge-launcher
 
 
 def run() -> None:
-    sys.exit(main(sys.argv[1:]))
+    status = main(sys.argv[1:])
+    sys.stdout.flush()
+    os._exit(status)  # This spares the interpreter's shutdown.
 
 
 def main(arguments: Sequence[str]) -> int:

@@ -1,5 +1,6 @@
-"""The launcher's real compile, after which it preprocesses the source once more to write the object's note."""
+"""The launcher's real compile, beside which it preprocesses the source once more to write the object's note."""
 
+import gc
 import os
 import shutil
 import subprocess
@@ -14,7 +15,7 @@ from ..system.stamps import stamp_of_status
 from . import storage
 from .command_line import CompileCommand
 from .notes import Note, write_note
-from .usage import PREPROCESSOR_FLAGS, files_in, usage_of
+from .usage import PREPROCESSOR_FLAGS, Analysis, analyse
 
 #: File times advance in ticks of at most this length, and so may lag the clock.
 _TICK_NS = 10_000_000
@@ -27,15 +28,27 @@ def compile_and_note(
     kept = read_if_present(command.output) if verifies else None
     started_ns = time.time_ns()
     time.sleep(_TICK_NS / 1e9)
+    gc.disable()  # The analysis makes many objects and no cycles.
     # The descriptors of Make's job server must stay open.
-    status = subprocess.call(arguments, close_fds=False)
+    with subprocess.Popen(arguments, close_fds=False) as compiler:
+        # Where a core is idle, this hides the time of the analysis.
+        analysis = _analyse(command) if _searches_an_output_folder(command) else None
+    status = compiler.returncode
     if verifies and (status != 0 or read_if_present(command.output) != kept):
         print(f"opforge-launcher: warning: {command.output} would have been kept, and differs", file=sys.stderr)
-    if status == 0 and _may_have_generated_headers(command):
-        note = _note_of(command, command_digest, started_ns)
-        if note is not None:
-            write_note(command.output, note)
-    return status if status >= 0 else 128 - status
+    if status != 0:
+        return status if status > 0 else 128 - status
+    if analysis is None and _may_have_generated_headers(command):
+        analysis = _analyse(command)
+    if analysis is not None and (note := _note_of(analysis, command_digest, started_ns)):
+        write_note(command.output, note)
+    return 0
+
+
+def _searches_an_output_folder(command: CompileCommand) -> bool:
+    """Whether an output folder is on the include path, or is the `ATen` in a folder that is."""
+    folders = [word.removeprefix("-I") for word in command.compiler]
+    return any(storage.is_output_folder(folder) or storage.is_output_folder(f"{folder}/ATen") for folder in folders)
 
 
 def _may_have_generated_headers(command: CompileCommand) -> bool:
@@ -45,19 +58,27 @@ def _may_have_generated_headers(command: CompileCommand) -> bool:
     return any(storage.generated_header(os.path.join(os.getcwd(), name)) for name in read_depfile(command.depfile))
 
 
-def _note_of(command: CompileCommand, command_digest: digest.Digest, started_ns: int) -> Note | None:
-    """Returns None if a file has changed since the compiler started, as the object may then have either text."""
+def _analyse(command: CompileCommand) -> Analysis | None:
+    """The compiler itself counts among the files that are read."""
     preprocessor = subprocess.run([*command.compiler, *PREPROCESSOR_FLAGS, command.source], capture_output=True)
     if preprocessor.returncode != 0:
         return None
-    folder = os.getcwd()
-    usage = usage_of(preprocessor.stdout, command.source, folder)
-    inputs = [*files_in(preprocessor.stdout, command.source), shutil.which(command.compiler[0]) or ""]
+    analysis = analyse(preprocessor.stdout, command.source, os.getcwd())
+    program = shutil.which(command.compiler[0]) or ""
+    analysis.contents[program] = read_if_present(program)
+    return analysis
+
+
+def _note_of(analysis: Analysis, command_digest: digest.Digest, started_ns: int) -> Note | None:
+    """Returns None if a file has changed since the compiler started, as the object may then have either text."""
     stamps, versions = [], []
-    for name in inputs:
-        content = read_if_present(name)
-        if content is None or started_ns <= (status := os.stat(name)).st_ctime_ns <= time.time_ns():
+    for name, content in analysis.contents.items():
+        try:
+            status = os.stat(name)
+        except OSError:
+            return None
+        if content is None or started_ns <= status.st_ctime_ns <= time.time_ns():
             return None
         stamps.append(stamp_of_status(status))
         versions.append(digest.of_bytes(content))
-    return Note(command_digest, folder, 0, inputs, stamps, versions, usage)
+    return Note(command_digest, os.getcwd(), 0, list(analysis.contents), stamps, versions, analysis.usage)

@@ -18,11 +18,15 @@ _BOOKKEEPING = ".opforge"
 _LARGE_FILE, _MOST_LARGE_FILES = 50_000, 200
 
 
+def is_output_folder(folder: str) -> bool:
+    return os.path.exists(os.path.join(folder, _BOOKKEEPING, "owned"))
+
+
 @cache
 def _output_folder_of(folder: str) -> str | None:
     if os.path.basename(folder) == _BOOKKEEPING:
         return None
-    if os.path.exists(os.path.join(folder, _BOOKKEEPING, "owned")):
+    if is_output_folder(folder):
         return folder
     parent = os.path.dirname(folder)
     return None if parent == folder else _output_folder_of(parent)

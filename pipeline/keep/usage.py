@@ -37,21 +37,23 @@ class _Stretch(NamedTuple):
     text: bytes
 
 
-def files_in(preprocessed: bytes, source: str) -> list[str]:
-    """Returns the compiler's name for each file that it has read."""
-    return list(dict.fromkeys(stretch.file for stretch in _stretches(preprocessed, source)))
+class Analysis(NamedTuple):
+    """What the preprocessor's output tells about a source."""
+
+    usage: Usage
+    #: The content of each file that was read, by the compiler's name for it.
+    contents: dict[str, bytes | None]
 
 
-def usage_of(preprocessed: bytes, source: str, folder: str) -> Usage:
+def analyse(preprocessed: bytes, source: str, folder: str) -> Analysis:
     """`folder` is where the compiler ran."""
     stretches = list(_stretches(preprocessed, source))
     paths = {name: os.path.join(folder, name) for name in dict.fromkeys(stretch.file for stretch in stretches)}
-    contents = {name: read_if_present(path) or b"" for name, path in paths.items()}
+    contents = {name: read_if_present(path) for name, path in paths.items()}
     headers: dict[str, tuple[str, Header]] = {}
-    for name, path in paths.items():
-        if (real := storage.generated_header(path)) and (
-            header := divided(real, digest.of_bytes(contents[name]), contents[name])
-        ):
+    for name, content in contents.items():
+        real = storage.generated_header(paths[name])
+        if real and content and (header := divided(real, digest.of_bytes(content), content)):
             headers[name] = real, header
 
     code: list[bytes] = []
@@ -73,19 +75,21 @@ def usage_of(preprocessed: bytes, source: str, folder: str) -> Usage:
         for declaration in header.declarations:
             declarations[declaration.name].append(declaration)
     names = _with_what_they_mention(_words(text).union(_IMPLICIT_NAMES), declarations)
-    return Usage(
-        obstacle=_probe_for_generated_header(contents.values(), [real for real, _ in headers.values()]),
+    usage = Usage(
+        obstacle=_probe_for_generated_header(filter(None, contents.values()), [real for real, _ in headers.values()]),
         names=_joined(names),
         names_by_owner=dict(_names_by_owner(text, divided_headers, declarations)),
         macros=_joined(name.decode() for name in _MACRO.findall(preprocessed)),
         last_numbered_lines=numbered,
     )
+    return Analysis(usage, contents)
 
 
 def _stretches(preprocessed: bytes, source: str) -> Iterator[_Stretch]:
     """A `#line` directive gives any name, so only the markers that enter and leave a file say which it is."""
     _, *parts = _LINE_MARKER.split(b"\n" + preprocessed)
     files = [source]
+    yield _Stretch(source, 1, b"")
     for line, name, flag, text in zip(*[iter(parts)] * 4, strict=True):
         if flag == b" 1":
             unescaped = name.decode("unicode_escape").encode("latin-1") if b"\\" in name else name
@@ -93,12 +97,13 @@ def _stretches(preprocessed: bytes, source: str) -> Iterator[_Stretch]:
             files.append(source if name.startswith(b"<") else os.fsdecode(unescaped))
         elif flag == b" 2" and len(files) > 1:
             files.pop()
-        yield _Stretch(files[-1], int(line), text)
+        if flag or text.strip():
+            yield _Stretch(files[-1], int(line), text)
 
 
 def _skeleton_lines(stretch: _Stretch, header: Header) -> Iterator[tuple[int, bytes]]:
     """Yields the lines of a generated header that are neither declarations nor includes, with their numbers."""
-    if not header.text_lines or not stretch.text.strip():
+    if not header.text_lines or stretch.text.count(b"\n") == stretch.text.count(b"\n#include"):
         return
     lines = stretch.text.split(b"\n")[1:]
     first, last = stretch.first_line, stretch.first_line + len(lines)
@@ -120,12 +125,12 @@ def _joined(words: Iterable[str]) -> str:
 
 def _with_what_they_mention(names: set[str], declarations: Mapping[str, list[Declaration]]) -> set[str]:
     """To call an inline function is to use whatever it calls."""
-    pending = list(names.intersection(declarations))
+    pending = [name for name in declarations if name in names]
     for name in pending:
         for declaration in declarations[name]:
             new = set(declaration.mentions.split()) - names
             names |= new
-            pending += new.intersection(declarations)
+            pending += [word for word in new if word in declarations]
     return names
 
 

@@ -57,7 +57,7 @@ def write_if_changed(path: str | os.PathLike[str], data: bytes, mode: int = 0o66
 def read_if_present(path: str | os.PathLike[str]) -> bytes | None:
     """Returns the bytes of a file that opforge can write again, or None if it cannot be read."""
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             return file.read()
     except OSError:
         return None
