@@ -41,7 +41,7 @@ EXTRA_HEADERS += ["ATen/MemoryOverlap.h", "ATen/core/Reduction.h", "c10/core/Dev
 
 
 def write_sources(folder: Path) -> None:
-    """Each calls a few of Tensor's methods, and has a few more headers. One in five has ATen.h, and one the new method."""
+    """Each calls a few of Tensor's methods. One in five includes ATen.h, and the last names the new method."""
     body = (folder / "out/ATen/core/TensorBody.h").read_text(encoding="utf-8")
     methods = sorted(set(re.findall(r"^  at::Tensor ([a-z]\w*)\(\) const;", body, re.MULTILINE)))
     chance = random.Random(0)

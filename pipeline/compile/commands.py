@@ -58,18 +58,8 @@ class Command(NamedTuple):
 
     @property
     def arguments(self) -> list[str]:
-        return [
-            *self.driver.arguments,
-            "-c",
-            self.source,
-            "-o",
-            self.output,
-            "-MD",
-            "-MT",
-            "output",
-            "-MF",
-            self.depfile,
-        ]
+        depfile_flags = ("-MD", "-MT", "output", "-MF", self.depfile)
+        return [*self.driver.arguments, "-c", self.source, "-o", self.output, *depfile_flags]
 
 
 class Commands:
@@ -143,7 +133,8 @@ class Commands:
 
     def _cpp_driver(self, headers: Headers) -> Driver:
         compiler = self._compiler
-        flags = self._relative_flags(user_flags.flags_from_environment("CXXFLAGS"))
+        # -MMD would win over our -MD, and leave the system headers out of the depfile.
+        flags = self._relative_flags(flag for flag in user_flags.flags_from_environment("CXXFLAGS") if flag != "-MMD")
         arguments = [*compiler.command, *self._job.flags, *self._include_flags(headers)]
         for name, folder in self._headers.items():
             link = self.name(self._links / name)

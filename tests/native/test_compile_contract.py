@@ -58,7 +58,7 @@ def test_a_link_to_a_header_is_repointed():
         assert agreed_answer("a.cpp") == answer
 
 
-@pytest.mark.parametrize("flag", ["-I", "-isystem"])
+@pytest.mark.parametrize("flag", ["-I", "-isystem", "-MMD -isystem"])
 def test_a_link_to_an_include_folder_is_repointed(monkeypatch, tmp_path, flag):
     two_versions("value.h")
     file("a.cpp", answering("VALUE", "<value.h>"))

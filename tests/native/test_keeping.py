@@ -1,7 +1,7 @@
 """When an object is kept, and when it is not. Each kept one is compared with the plain compiler's.
 
-The headers here are written by hand into a real output folder, in the shapes that opforge generates. They include nothing
-of torch's, so a compile takes no time. test_launcher_builds.py has the real ones.
+The headers here are written by hand into a real output folder, in the shapes that opforge generates. They include
+nothing of torch's, so a compile takes no time. test_launcher_builds.py has the real ones.
 """
 
 import os
