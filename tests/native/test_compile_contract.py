@@ -163,7 +163,7 @@ SOURCES_THAT_A_PRELUDE_COULD_CHANGE = {
     "a header without a guard": f'#include {SMALL_HEADER}\n#include "twice.h"\n' + answering("7"),
     "an include in a spliced comment": f"// \\\n#include {SMALL_HEADER}\n#define C10_UID 7\n" + answering("C10_UID"),
     "an include in a comment": f"/*\n#include {SMALL_HEADER}\n*/\nint C10_UID = 7;\n" + answering("C10_UID"),
-    "a header beside it with torch's name": answering("MINE", '"c10/util/Flags.h"'),
+    "a header beside it with torch's name": answering("C10_UID", '"c10/util/Flags.h"'),
 }
 
 
@@ -171,7 +171,7 @@ SOURCES_THAT_A_PRELUDE_COULD_CHANGE = {
 def test_a_source_means_what_it_says(case):
     file("src/release.h", "#ifndef NDEBUG\n#define NDEBUG\n#endif\n")
     file("src/twice.h", "int defined_once;\n")
-    file("src/c10/util/Flags.h", "#define MINE 7\n")
+    file("src/c10/util/Flags.h", "int C10_UID = 7;\n")
     file("src/a.cpp", SOURCES_THAT_A_PRELUDE_COULD_CHANGE[case])
     assert agreed_answer("src/a.cpp") == 7
 
@@ -180,6 +180,7 @@ def test_a_forced_include_comes_first_and_once(monkeypatch):
     file("first.h", "#define NDEBUG\nint defined_once;\n")
     file("a.cpp", answering("(assert(false), 7)", SMALL_HEADER))
     monkeypatch.setenv("CXXFLAGS", "-include first.h")
+    assert build("a.cpp")["precompiled_header"] == ""
     assert agreed_answer("a.cpp") == 7
 
 
@@ -220,11 +221,13 @@ def test_include_dirs_are_searched_in_order_and_must_exist():
 
 
 def test_ccache_posing_as_the_compiler_is_passed_over(compiler, monkeypatch):
+    monkeypatch.setenv("CCACHE_DIR", str(Path("the users own cache").absolute()))
     os.mkdir("posing")
     point(f"posing/{compiler}", shutil.which("ccache"))
     monkeypatch.setenv("PATH", f"{Path('posing').absolute()}{os.pathsep}{os.environ['PATH']}")
     file("a.cpp", answering(1))
     build("a.cpp")
+    assert not Path("the users own cache").exists()
     shutil.rmtree("build")
     report = build("a.cpp")
     assert (report["cached"], [each["message"] for each in report["diagnostics"] if "ccache" in each["message"]]) == (
