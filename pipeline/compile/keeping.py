@@ -58,8 +58,7 @@ class Keeper:
         inputs += [self._commands.name(Path(header)) for header in difference.added]
         if not self._files.have_stood_still([*inputs, *filter(difference.consulted.get, difference.consulted)]):
             return "its files are being written"
-        if not stored:
-            storage.write_value(usage_path, tuple(usage))
+        storage.write_value(usage_path, tuple(usage.after(difference)))
         self._receipts.write(command, list(dict.fromkeys(inputs)), receipt.seconds)
         return ""
 
@@ -68,5 +67,5 @@ class Keeper:
         arguments = [*command.driver.arguments, *PREPROCESSOR_FLAGS, command.source]
         preprocessor = subprocess.run(arguments, cwd=folder, capture_output=True)
         if preprocessor.returncode != 0:
-            return Usage("it does not preprocess", "", {}, "", {})
+            return Usage("it does not preprocess", "", {}, "", "", {})
         return analyse(preprocessor.stdout, command.source, str(folder)).usage

@@ -25,6 +25,8 @@ class Declaration(NamedTuple):
     mentions: str
     first_line: int
     last_line: int
+    #: For a kernel, which several headers may declare, a word that is equal only where that is sure to be allowed.
+    kernel_form: str
 
 
 class Header(NamedTuple):
@@ -91,6 +93,7 @@ class _Divider:
 
     def __init__(self, text: str) -> None:
         self._text = text
+        self._digest = digest.of_text(text)
         #: The same text, at the same positions, without what is in comments and literals.
         self._code = _COMMENT_OR_LITERAL.sub(_blanked, text)
         self._header = Header([], [], [])
@@ -179,6 +182,7 @@ class _Divider:
             " ".join(sorted(identifiers_in(statement))),
             first_line,
             self._line_of(end),
+            self._kernel_form(statement),
         )
         self._header.declarations.append(declaration)
         return end
@@ -197,6 +201,12 @@ class _Divider:
         if (has_body and not is_inline) or is_instantiation or function["name"] == owner:
             return None
         return owner, function["name"]
+
+    def _kernel_form(self, statement: str) -> str:
+        """C++ takes a default argument or a struct's definition only once, so those get their header's digest."""
+        if not self._scope().endswith("native"):
+            return ""
+        return self._digest if "=" in statement or "{" in statement else digest.of_text(statement)
 
     def _is_generated_struct(self, name: str) -> bool:
         """Such a struct has only declarations and constants."""

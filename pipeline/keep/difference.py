@@ -7,7 +7,7 @@ from itertools import takewhile
 from ..base import digest
 from . import storage
 from .declarations import INCLUDE, NAMESPACE, ONCE, TEXT, Declaration, Header
-from .summaries import Difference, Read
+from .summaries import Difference, Read, kernel_word
 from .versions import divided
 
 _Item = tuple[str, str]
@@ -34,7 +34,7 @@ class _Comparison:
         self._old_versions = old_versions
         self._read = read
         self._no_longer_included: set[str] = set()
-        self.difference = Difference("", set(), set(), {}, [], [], {})
+        self.difference = Difference("", set(), set(), [], {}, [], [], {})
 
     def compare_all(self) -> None:
         for path in self._old_versions:
@@ -74,13 +74,16 @@ class _Comparison:
         old_order, new_order = ([each.digest for each in it.declarations if each.digest in common] for it in (old, new))
         if old_order != new_order:
             raise _Obstacle(f"the declarations in {path} have changed their order")
-        self._count_as_changed([each for each in old.declarations + new.declarations if each.digest not in common])
+        self._count_as_changed([each for each in old.declarations if each.digest not in common])
+        self._count_as_changed([each for each in new.declarations if each.digest not in common], new_in=path)
         moved = [min(lines) for lines in zip(old.text_lines, new.text_lines, strict=True) if lines[0] != lines[1]]
         if moved:
             self.difference.first_moved_lines[path] = min(moved)
 
-    def _count_as_changed(self, declarations: list[Declaration]) -> None:
+    def _count_as_changed(self, declarations: list[Declaration], new_in: str = "") -> None:
         for declaration in declarations:
+            if new_in and declaration.kernel_form:
+                self.difference.new_kernels.append(kernel_word(declaration.name, declaration.kernel_form, new_in))
             self.difference.names.add((declaration.owner, declaration.name))
             self.difference.mentions.update(declaration.mentions.split())
 
@@ -108,8 +111,8 @@ class _Comparison:
                 raise _Obstacle(
                     f"{path} {'no longer' if is_old else 'now'} includes {item[1]}, which brings more with it"
                 )
-            for header in headers.values():
-                self._count_as_changed(header.declarations)
+            for included, header in headers.items():
+                self._count_as_changed(header.declarations, new_in="" if is_old else included)
             yield from headers
 
     def _effects_of(self, include: _Item, includer: str, headers: dict[str, Header], *, is_old: bool) -> list[_Item]:

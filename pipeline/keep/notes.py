@@ -93,4 +93,4 @@ def review(note: Note, planned: Mapping[str, bytes | None] = {}) -> Note | str:
         inputs.insert(-1, header)
         stamps.insert(-1, _NO_FILES_STAMP)
         versions.insert(-1, difference.consulted[header])
-    return note._replace(inputs=inputs, stamps=stamps, versions=versions)
+    return note._replace(inputs=inputs, stamps=stamps, versions=versions, usage=note.usage.after(difference))

@@ -16,6 +16,8 @@ class Difference(NamedTuple):
     names: set[tuple[str, str]]
     #: The identifiers in those declarations.
     mentions: set[str]
+    #: A word from `kernel_word` for each kernel's declaration that is new or changed.
+    new_kernels: list[str]
     #: In each header, the first line from which the skeleton has moved up or down.
     first_moved_lines: dict[str, int]
     #: The headers that are newly included.
@@ -34,5 +36,15 @@ class Usage(NamedTuple):
     #: For a class whose members can be named only in a part of the source, the names in that part.
     names_by_owner: dict[str, str]
     macros: str
+    #: A word from `kernel_word` for each kernel that its generated headers declare, or have declared.
+    kernels: str
     #: In each generated header, the last line whose number is in the code, as that of a `TORCH_CHECK` is.
     last_numbered_lines: dict[str, int]
+
+    def after(self, difference: Difference) -> "Usage":
+        """Returns the usage of a source whose object is kept."""
+        return self._replace(kernels=self.kernels + "".join(f"{word} " for word in difference.new_kernels))
+
+
+def kernel_word(name: str, form: str, header: str) -> str:
+    return f"{name}|{form[:12]}|{header.rpartition('/')[2]}"

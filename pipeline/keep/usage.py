@@ -10,7 +10,7 @@ from ..base import digest
 from ..system.files import read_if_present
 from . import storage
 from .declarations import TEXT, Declaration, Header, identifiers_in
-from .summaries import Usage
+from .summaries import Usage, kernel_word
 from .versions import divided
 
 #: With these, the output also has each macro's definition and each `#include` line.
@@ -80,6 +80,12 @@ def analyse(preprocessed: bytes, source: str, folder: str) -> Analysis:
         names=_joined(names),
         names_by_owner=dict(_names_by_owner(text, divided_headers, declarations)),
         macros=_joined(name.decode() for name in _MACRO.findall(preprocessed)),
+        kernels=_joined(
+            kernel_word(each.name, each.kernel_form, real)
+            for real, header in headers.values()
+            for each in header.declarations
+            if each.kernel_form
+        ),
         last_numbered_lines=numbered,
     )
     return Analysis(usage, contents)

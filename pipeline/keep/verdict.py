@@ -40,6 +40,13 @@ def reason_to_compile(difference: Difference, usage: Usage) -> str:
     for word in sorted(difference.mentions):
         if not word.endswith("_API") and f" {word} " in usage.macros:
             return f"it has a macro '{word}', which is a word in a declaration that changes"
+    kernels = usage.after(difference).kernels
+    for word in difference.new_kernels:
+        name, form, header = word.split("|")
+        for rest in kernels.split(f" {name}|")[1:]:
+            other_form, _, other_header = rest.partition(" ")[0].partition("|")
+            if other_form != form and other_header != header:
+                return f"two of its headers declare the kernel '{name}', and may be at odds"
     for path, first_moved in difference.first_moved_lines.items():
         if usage.last_numbered_lines.get(path, 0) >= first_moved:
             return f"it holds the number of a line of {path} that moves"

@@ -226,6 +226,16 @@ def test_a_kept_object_follows_the_headers_that_it_has_gained(compiler):
     assert not launch("a.cpp", *compiler).is_kept
 
 
+@pytest.mark.parametrize(("parameter", "is_kept"), [("int by", True), ("int by=1", False)])
+def test_two_headers_may_share_a_kernel_unless_it_has_a_default(compiler, parameter, is_kept):
+    headers = [write(Path(f"out/lib/ops/{name}.h"), f"// {name}\nnamespace at::native {{\n}}\n") for name in "ab"]
+    kernel = f"{{\nint shared({parameter});\n"
+    source = "#include <lib/ops/a.h>\n#include <lib/ops/b.h>\n"
+    assert after(editing(headers[0], "{\n", kernel), source, compiler).is_kept
+    edit(headers[1], "{\n", kernel)
+    assert launch("a.cpp", *compiler).is_kept == is_kept
+
+
 CLASS = "#ifndef K_H\n#define K_H\nstruct Kernels {\n  static int add(int self);\n};\n#endif\n"
 
 
