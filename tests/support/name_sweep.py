@@ -11,6 +11,8 @@ from support.paths import ROOT
 from support.taken_names import IDENTIFIER, INCLUDES
 
 ARGUMENTS_PER_OPERATOR = 25
+TEMPLATE_FOLDERS = ("backend", "composites", "functionalization", "kernels", "library", "mutation", "operators")
+TEMPLATE_FOLDERS += ("register", "support")
 #: A registration by pointer is as good a check of a name, and takes a tenth of the time to compile.
 CHEAP_REGISTRATIONS = "#undef TORCH_FN\n#define TORCH_FN(function) &function\n"
 #: For each place, entries that use `{name}` there and reach as many kinds of generated code as they can. `{tensors}`,
@@ -55,7 +57,7 @@ ENTRIES = {
 def template_identifiers():
     """Returns the words in the templates of libraries' and backends' code, without those in comments."""
     words = set()
-    for folder in ("backend", "composites", "functionalization", "kernels", "library", "operators", "register"):
+    for folder in TEMPLATE_FOLDERS:
         for path in (ROOT / "templates" / folder).iterdir():
             code = re.sub(r'(?s)//[^\n]*|"[^"\n]*"|\{[{%#].*?[}%#]\}', " ", path.read_text(encoding="utf-8"))
             words.update(IDENTIFIER.findall(code))
@@ -103,8 +105,5 @@ def compile_generated(entries):
     generate("--ops", write(Path("ops.yaml"), entries), "--out", "out")
     text = INCLUDES + CHEAP_REGISTRATIONS
     text += "".join(f'#include "{header}"\n' for header in sorted(Path("out").glob("*/Functions.h")))
-    # The Register files share one private name.
-    for number, source in enumerate(sorted(Path("out/lab").glob("*.cpp"))):
-        renaming = f"#define OutputDevice Device{number}\n" if "struct OutputDevice {" in source.read_text() else ""
-        text += f'{renaming}#include "{source}"\n#undef OutputDevice\n'
+    text += '#include "out/lab/Unity.cc"\n' if Path("out/lab").exists() else ""
     compile_cpp("g++", "-std=gnu++20", "-fsyntax-only", "-Iout", write(Path("all.cpp"), text))

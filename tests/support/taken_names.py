@@ -14,7 +14,7 @@ HEADERS = """
     ATen/ATen.h ATen/DeviceGuard.h ATen/EmptyTensor.h ATen/FunctionalTensorWrapper.h ATen/MemoryOverlap.h
     ATen/TensorIterator.h ATen/TensorMeta.h ATen/core/LegacyTypeDispatch.h ATen/core/dispatch/Dispatcher.h
     ATen/core/op_registration/adaption.h ATen/native/Resize.h ATen/native/TypeProperties.h c10/util/env.h
-    torch/library.h
+    torch/csrc/autograd/VariableTypeUtils.h torch/library.h
 """.split()  # noqa: SIM905
 INCLUDES = "".join(f"#include <{header}>\n" for header in HEADERS)
 COMPILERS = [compiler for compiler in ("g++", "clang++") if shutil.which(compiler)]
@@ -29,7 +29,8 @@ def _command(compiler):
 @cache
 def macros(compiler):
     """Returns the names of the macros without parameters, and those of the macros with."""
-    text = output_of(*_command(compiler), "-E", "-dM", stdin_text=INCLUDES)
+    # Without optimisation, g++ has macros for some intrinsics that are otherwise functions.
+    text = "".join(output_of(*_command(compiler), level, "-E", "-dM", stdin_text=INCLUDES) for level in ("-O0", "-O2"))
     plain = {name for name, value in re.findall(r"(?m)^#define (\w+)(?: (.*))?$", text) if name != value}
     return plain, set(re.findall(r"(?m)^#define (\w+)\(", text))
 
