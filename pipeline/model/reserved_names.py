@@ -33,6 +33,8 @@ def unused_name(usual: str, others: Container[str]) -> str:
 
 
 def against_any_use(name: str) -> str | None:
+    if name.startswith(OWN_PREFIX.upper()):
+        return _GENERATED  # The macros of generated code start so.
     return _MACRO if Taken.MACROS.has(name) else None
 
 

@@ -13,6 +13,7 @@ from support.marks import needs
 pytestmark = [pytest.mark.compiles, needs("g++")]
 #: Names that users have met.
 KNOWN = {"select", "log", "time", "T", "NAN", "result_", "self_clone", "native", "c10", "errno", "assert", "linux"}
+KNOWN.add("OPFORGE_REGISTRATION_SUPPORT_H")
 
 
 def test_the_names_that_check_accepts_compile():
