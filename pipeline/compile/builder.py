@@ -75,6 +75,7 @@ class ObjectBuilder:
         self._receipts = Receipts(job, self._files)
         self._ccache = Ccache(job, lock, report)
         self._compilation = Compilation(job, self._files, self._receipts, self._ccache, lock)
+        self._has_failed = False
 
     def object_path(self, unit: TranslationUnit) -> Path:
         return self.job.working_folder / self._command_of[unit].output
@@ -97,15 +98,8 @@ class ObjectBuilder:
             losses = "objects are not cached, the remote is not used" if self.job.remote else "objects are not cached"
             self._report.note(f"ccache is not installed, so {losses} and an edit that is undone compiles again")
         with self._commands.links_in_place():
-            reasons = self._review(self._outdated_among(units), renews=not is_verifying())
-            kept = [unit for unit, reason in reasons.items() if not reason]
-            verified = {unit: self.object_path(unit).read_bytes() for unit in kept if is_verifying()}
-            needed = [unit for unit, reason in reasons.items() if reason or unit in verified]
-            results = self._make(needed) if needed else {}
+            results, kept = self._make_or_keep(self._outdated_among(units))
             messages = {unit: self._commands.with_real_paths(result.messages) for unit, result in results.items()}
-        for unit, content in verified.items():
-            if unit in results and read_if_present(self.object_path(unit)) != content:
-                self._report.warn(f"the object of {unit.source} would have been kept, and differs")
         failed = [unit for unit in units if unit in results and results[unit].outcome is Outcome.FAILED]
         if failed:
             raise CompilerErrors({unit.source: messages[unit] for unit in failed})
@@ -122,6 +116,26 @@ class ObjectBuilder:
     def _outdated_among(self, units: Sequence[TranslationUnit]) -> list[TranslationUnit]:
         return [unit for unit in units if self._receipts.up_to_date(self._command_of[unit]) is None]
 
+    def _make_or_keep(
+        self, outdated: Sequence[TranslationUnit]
+    ) -> tuple[dict[TranslationUnit, Result], list[TranslationUnit]]:
+        """Returns the results of the objects that were made, and the translation units whose objects can be kept."""
+        if not outdated:
+            return {}, []
+        self._ccache.connect(self._command_of[outdated[0]])
+        doubtful = {unit: None for unit in outdated if self._receipts.but_for_generated_headers(self._command_of[unit])}
+        # The compilers start on the sources that they are sure to get, while the others are reviewed.
+        with ThreadPoolExecutor(1) as reviewer:
+            review = reviewer.submit(self._review, list(doubtful), renews=not is_verifying())
+            results = self._make([unit for unit in outdated if unit not in doubtful])
+        kept = [unit for unit, reason in review.result().items() if not reason]
+        verified = {unit: self.object_path(unit).read_bytes() for unit in kept if is_verifying()}
+        results |= self._make([unit for unit, reason in review.result().items() if reason or unit in verified])
+        for unit, content in verified.items():
+            if unit in results and read_if_present(self.object_path(unit)) != content:
+                self._report.warn(f"the object of {unit.source} would have been kept, and differs")
+        return results, kept
+
     def _review(self, units: Sequence[TranslationUnit], *, renews: bool) -> dict[TranslationUnit, str]:
         keeper = Keeper(self.job, self._commands, self._files, self._receipts)
         with ThreadPoolExecutor(self.job.processes) as pool:
@@ -130,21 +144,19 @@ class ObjectBuilder:
 
     def _make(self, units: Sequence[TranslationUnit]) -> dict[TranslationUnit, Result]:
         """After a failure it lets the running compilers finish, and starts no more."""
-        self._ccache.connect(self._command_of[units[0]])
         headers = PrecompiledHeaders(
             self.job, self._compiler, self._commands, self._receipts, self._compilation, self._preludes(units)
         )
         results: dict[TranslationUnit, Result] = {}
-        has_failed = False
 
         def make(unit: TranslationUnit) -> None:
-            nonlocal has_failed
-            if not has_failed:
+            if not self._has_failed:
                 command = self._command_of[unit]
                 # A library's generated code is the longest of its compiles, and must not start late.
                 find_shortcut = partial(headers.shortcut_for, command, may_precompile=not unit.parts)
                 results[unit] = self._compilation.make(command, find_shortcut)
-                has_failed = has_failed or results[unit].outcome is Outcome.FAILED
+                if results[unit].outcome is Outcome.FAILED:
+                    self._has_failed = True
 
         with ThreadPoolExecutor(self.job.processes) as pool:
             try:
@@ -153,7 +165,7 @@ class ObjectBuilder:
                     future.result()
                     _show_progress(f"[{count}/{len(units)}] {futures[future].source.name}")
             except BaseException:
-                has_failed = True
+                self._has_failed = True
                 self._compilation.stop()
                 raise
             finally:
@@ -171,7 +183,7 @@ class ObjectBuilder:
         outcomes = {result.outcome for result in results}
         if Outcome.COMPILED in outcomes:
             self._report.precompiled_header = "compiled"
-        elif Outcome.CACHED in outcomes:
+        elif Outcome.CACHED in outcomes and not self._report.precompiled_header:
             self._report.precompiled_header = "cached"
         for result in results:
             if result.outcome is not Outcome.FAILED:

@@ -2,12 +2,12 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ..base import digest
 from ..base.digest import Digest
-from ..system.stamps import NO_STAMP, Stamp, stamp_of_status
+from ..system.stamps import NO_STAMP, Stamp, stamp_of_status, stamps_of_targets
 
 
 class InputFiles:
@@ -22,13 +22,17 @@ class InputFiles:
         self._folder = str(working_folder)
         self._started_ns = started_ns
         self._digests: dict[str, Digest] = {}
+        #: A file that is missing, or was saved during the build, has NO_STAMP.
         self._stamps: dict[str, Stamp] = {}
 
     def read(self, name: str) -> bytes | None:
         """Returns the bytes of a file, or None if it cannot be read."""
         try:
             with open(os.path.join(self._folder, name), "rb", buffering=0) as file:
-                stamp, content = stamp_of_status(os.fstat(file.fileno())), file.read()
+                status, content = os.fstat(file.fileno()), file.read()
+            # A change time in the future comes from another clock, and says nothing.
+            is_recent = self._started_ns <= status.st_ctime_ns <= time.time_ns()
+            stamp = NO_STAMP if is_recent else stamp_of_status(status)
         except OSError:
             stamp, content = NO_STAMP, None
         if self._planned:
@@ -45,16 +49,8 @@ class InputFiles:
     def digest_of_all(self, names: Iterable[str]) -> Digest:
         return digest.of_text(" ".join(map(self.digest_of, names)))
 
-    def have_stood_still(self, names: Iterable[str]) -> bool:
+    def have_stood_still(self, names: Sequence[str]) -> bool:
         """Whether no file has changed since the build began, so that a compiler has read just what `digest_of` did."""
-        return all(map(self._has_stood_still, names))
-
-    def _has_stood_still(self, name: str) -> bool:
-        self.digest_of(name)
-        try:
-            status = os.stat(os.path.join(self._folder, name))
-        except OSError:
-            return False
-        # A change time in the future comes from another clock, and says nothing.
-        is_recent = self._started_ns <= status.st_ctime_ns <= time.time_ns()
-        return stamp_of_status(status) == self._stamps[name] and not is_recent
+        self.digest_of_all(names)
+        stamps = [self._stamps[name] for name in names]
+        return NO_STAMP not in stamps and stamps == stamps_of_targets(self._folder, names)

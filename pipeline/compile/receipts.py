@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,6 +53,8 @@ class Receipts:
         self._job = job
         self._files = files
         self._remembered: set[str] = set()
+        #: Returns the real path of an input that is a generated header, and None for any other.
+        self.generated_header = cache(lambda name: generated_header(os.path.join(job.working_folder, name)))
 
     def up_to_date(self, command: Command) -> Receipt | None:
         """Returns None unless the output is what the command would make now."""
@@ -88,9 +91,6 @@ class Receipts:
         receipt = Receipt(self._digest_of(command), generated, others, self._files.digest_of_all(others), seconds)
         output = self._job.working_folder / command.output
         write_sealed(f"{output}.receipt", _FORMAT, {"output": _size_and_time(output), "receipt": receipt._asdict()})
-
-    def generated_header(self, name: str) -> str | None:
-        return generated_header(os.path.join(self._job.working_folder, name))
 
     def _digest_of(self, command: Command) -> Digest:
         """With the remote in the digest, objects that were built before it was set are uploaded too."""
