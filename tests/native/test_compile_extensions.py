@@ -58,6 +58,8 @@ def test_an_undefined_function_is_still_an_error_beside_pythons():
 
 @pytest.mark.parametrize("compiler", ["g++", pytest.param("clang++", marks=needs("clang++"))])
 def test_address_sanitizer_finds_an_overflow(monkeypatch, compiler):
+    if run(compiler, "-fsanitize=address", "-shared", write(Path("empty.cpp"), ""), "-o", "empty.so").status:
+        pytest.skip(f"not installed: the sanitizers' runtime of {compiler}")
     monkeypatch.setenv("CXX", compiler)
     monkeypatch.setenv("CXXFLAGS", "-fsanitize=address -O0")
     build(write(Path("a.cpp"), answering("(new int[2])[2]")))
