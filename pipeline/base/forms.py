@@ -94,6 +94,8 @@ class Role(StrEnum):
     WRAPPER = "wrapper"
     #: The definition of a kernel that is generated whole, such as one for Functionalize or an `autogen` variant.
     GENERATED_KERNEL = "generated kernel"
+    #: The definition of a backward node or of an autograd kernel, which holds the operator's formulas.
+    DERIVATIVE = "derivative"
     #: The `m.impl` line.
     REGISTRATION = "registration"
     #: The definitions of the functions that call the wrapper directly, such as `at::cpu::add`.

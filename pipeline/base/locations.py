@@ -26,3 +26,9 @@ class SideFolder(StrEnum):
 
 #: Where PyTorch keeps the AOTInductor shims, in its tree and on the include path.
 SHIM_FOLDER = "torch/csrc/inductor/aoti_torch/generated"
+#: The same for the output of its autograd step.
+AUTOGRAD_FOLDER = "torch/csrc/autograd/generated"
+#: The names of that step's frames start with this, since ATen's own folder has a Functions.h too.
+AUTOGRAD_FRAME_PREFIX = "autograd/"
+#: The files of that step's generator that have tables of operators with special treatment.
+AUTOGRAD_TABLE_FILES = ("gen_variable_type.py", "gen_inplace_or_view_type.py", "gen_trace_type.py")

@@ -1,17 +1,38 @@
 """Finds the files around an ATen folder that also shape its output, in a checkout or in a wheel."""
 
 import os
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from ..base.diagnostics import Place, Problems, fail
-from ..base.locations import SHIM_FOLDER, SideFolder, Step
+from ..base.locations import AUTOGRAD_FRAME_PREFIX, AUTOGRAD_TABLE_FILES, SHIM_FOLDER, SideFolder, Step
 from ..products.options import shim_devices
 from ..system.recorder import Recorder
 from .settings import Settings
 
 _SHIM_LISTS = os.path.join("aoti", "fallback_ops.py")
+_AUTOGRAD_FRAMES = (
+    "ADInplaceOrViewType.cpp",
+    "Functions.cpp",
+    "Functions.h",
+    "TraceType.cpp",
+    "VariableType.cpp",
+    "VariableType.h",
+    "ViewFuncs.cpp",
+    "ViewFuncs.h",
+    "variable_factories.h",
+)
 
 
-def _root_above(aten: str) -> str:
+class AutogradFiles(NamedTuple):
+    """The paths of what a run reads from PyTorch's autograd generator. The tables and the frames go by their names."""
+
+    derivatives: str | None = None
+    tables: Mapping[str, str] = {}
+    frames: Mapping[str, str] = {}
+
+
+def root_above(aten: str) -> str:
     """Returns the folder in which `torch` and `torchgen` stand, three levels up from either place that ATen can be."""
     above = os.path.join(aten, "..", "..", "..")
     # The short spelling reads better in messages, but it leads elsewhere if a folder on the way is a link.
@@ -25,7 +46,7 @@ def find_shim_lists(aten: str, settings: Settings, recorder: Recorder, warnings:
     if not settings.aoti:
         return None
     # After ATen's own tree come the places where `python -m torchgen.gen` would have found its package.
-    for package in (os.path.join(_root_above(aten), "torchgen"), "torchgen", recorder.find_package("torchgen")):
+    for package in (os.path.join(root_above(aten), "torchgen"), "torchgen", recorder.find_package("torchgen")):
         if package is not None and recorder.is_file(os.path.join(package, _SHIM_LISTS)):
             return os.path.join(package, _SHIM_LISTS)
     message = f"the AOTInductor shims need torchgen/{_SHIM_LISTS}, which is neither beside ATen nor installed"
@@ -48,9 +69,39 @@ def find_shim_headers(shim_lists: str, settings: Settings, recorder: Recorder) -
     return {device: os.path.join(folder, f"c_shim_{device}.h") for device in shim_devices(settings.emit)}
 
 
+def find_autograd(aten: str, settings: Settings, recorder: Recorder) -> AutogradFiles:
+    """Each file is the checkout's if that has it, and otherwise the installed wheel's.
+
+    An overlay of an ATen folder that has no formulas anywhere beside it gets none.
+    """
+    beside = [
+        os.path.join(root_above(aten), "tools", "autograd"),
+        os.path.join(os.path.dirname(os.path.normpath(aten)), "autograd"),
+    ]
+    has_own_formulas = any(recorder.is_file(os.path.join(folder, "derivatives.yaml")) for folder in beside)
+    if not (has_own_formulas or settings.derivatives or settings.emit.autograd):
+        return AutogradFiles()
+
+    def find(name: str) -> str:
+        for folder in beside:
+            if recorder.is_file(os.path.join(folder, name)):
+                return os.path.join(folder, name)
+        if package := recorder.find_package("torchgen"):
+            return os.path.join(package, "packaged", "autograd", name)
+        fix = "use the ATen folder of a whole checkout, or install torch"
+        raise fail(f"autograd needs tools/autograd/{name}, which is neither beside ATen nor installed", None, fix)
+
+    frames = _AUTOGRAD_FRAMES if settings.emit.autograd else ()
+    return AutogradFiles(
+        derivatives=find("derivatives.yaml"),
+        tables={name: find(name) for name in AUTOGRAD_TABLE_FILES},
+        frames={AUTOGRAD_FRAME_PREFIX + name: find(os.path.join("templates", name)) for name in frames},
+    )
+
+
 def find_native_aot(aten: str, settings: Settings, recorder: Recorder) -> list[str]:
     """Returns the paths of the native-AOT declarations: one `aot.py` in the folder of each such kernel."""
-    folder = settings.native_aot_folder or os.path.join(_root_above(aten), "torch", "_native", "ops")
+    folder = settings.native_aot_folder or os.path.join(root_above(aten), "torch", "_native", "ops")
     if settings.no_native_aot or not recorder.is_folder(folder):
         return []
     declarations = []

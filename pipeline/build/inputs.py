@@ -49,6 +49,13 @@ def read_inputs(settings: Settings, recorder: Recorder) -> Inputs:
         shim_lists = checkout.find_shim_lists(aten, settings, recorder, warnings)
         native_aot = checkout.find_native_aot(aten, settings, recorder)
         frames = _read_templates(os.path.join(aten, "templates"), recorder, with_subfolders=False)
+    autograd = checkout.AutogradFiles()
+    if aten is not None and settings.reads_aten_formulas:
+        autograd = checkout.find_autograd(aten, settings, recorder)
+        frames |= {name: read(path) for name, path in autograd.frames.items()}
+    for header in settings.headers:
+        if not recorder.is_file(header):
+            raise fail("there is no such file, and --headers names it", Place(header))
     if shim_lists is not None:
         for device, path in checkout.find_shim_headers(shim_lists, settings, recorder).items():
             shim_headers[device] = (path, read(path) if recorder.is_file(path) else None)
@@ -62,6 +69,9 @@ def read_inputs(settings: Settings, recorder: Recorder) -> Inputs:
         selection=read(settings.selection) if settings.selection else None,
         shim_lists=read(shim_lists) if shim_lists else None,
         native_aot=tuple(map(read, native_aot)),
+        derivatives=tuple(map(read, settings.derivatives)),
+        aten_derivatives=read(autograd.derivatives) if autograd.derivatives else None,
+        autograd_tables={name: read(path) for name, path in autograd.tables.items()},
     )
     version = release.find_release(settings.torch_version, aten, recorder, warnings)
     fingerprint = digest.of_ingredients(

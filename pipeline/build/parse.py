@@ -15,11 +15,13 @@ from .draft import Draft
 
 
 def operator_files(files: InputFiles, *, with_aten: bool) -> list[EntryFile]:
-    """Returns the files that are lists of operators. Each remembers whether it has to be parsed whole."""
+    """Returns the files that list operators or formulas. Each remembers whether it has to be parsed whole."""
     lists = list(files.libraries)
     if with_aten and files.aten_operators is not None:
         lists.append(files.aten_operators)
-    return [EntryFile(file.path, file.data) for file in lists]
+    formulas = [*files.derivatives, *filter(None, [files.aten_derivatives])]
+    entry_files = [EntryFile(file.path, file.data) for file in lists]
+    return entry_files + [EntryFile(file.path, file.data, schema_field="name") for file in formulas]
 
 
 def split(files: list[EntryFile]) -> dict[str, list[Entry]]:

@@ -48,6 +48,10 @@ def _yaml_files(files: InputFiles) -> Iterator[tuple[InputFile, Role]]:
         yield file, "ops"
     for file in files.backends:
         yield file, "backend"
+    for file in files.derivatives:
+        yield file, "derivatives"
+    if files.aten_derivatives is not None:
+        yield files.aten_derivatives, "derivatives"
 
 
 def _with_wrong_kind_once(diagnostics: list[Diagnostic], file: InputFile, role: Role) -> list[Diagnostic]:

@@ -34,6 +34,8 @@ class Settings(NamedTuple):
     aten: str | None = None
     ops: tuple[str, ...] = ()
     backends: tuple[str, ...] = ()
+    derivatives: tuple[str, ...] = ()
+    headers: tuple[str, ...] = ()
     impl: tuple[str, ...] = ()
     templates: str | None = None
     torch_version: str | None = None
@@ -61,6 +63,11 @@ class Settings(NamedTuple):
     def generates_aten(self) -> bool:
         """Whether ATen is the target. With a library or a backend, it only supplies operators and tags."""
         return self.aten is not None and not self.ops and not self.backends
+
+    @property
+    def reads_aten_formulas(self) -> bool:
+        """An overlay follows the checkout's formulas, though it needs none of the autograd step's files."""
+        return self.generates_aten and (self.emit.autograd or self.compile.overlay)
 
     @property
     def owners(self) -> list[str]:

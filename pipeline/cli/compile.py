@@ -48,6 +48,9 @@ def print_compile_report(run: Run, report: CompileReport, generated: Summary | N
         "library": str(report.library),
         "seconds": seconds,
     }
+    if report.python_module is not None:
+        lines.insert(-1, f"Python module: {report.python_module}")
+        fields["python_module"] = str(report.python_module)
     diagnostics = report.diagnostics
     if generated is not None:
         lines.insert(0, summary_line(generated))

@@ -86,14 +86,17 @@ INPUT_OPTIONS = (
     Option("aten", PATH, "a folder such as aten/src/ATen, or 'torch' for the installed wheel's", "DIR"),
     Option("ops", PATHS, "a library of custom operators", "FILE"),
     Option("backend", PATHS, "an out-of-tree backend's YAML", "FILE"),
+    Option("derivatives", PATHS, "formulas, as in PyTorch's derivatives.yaml", "FILE"),
+    Option("headers", PATHS, "your headers, which declare the helpers that formulas call", "FILE", takes_many=True),
     Option("torch-version", TEXT, "the release whose rules apply", "X.Y"),
-    Option("shards", COUNT, "Register files per key, for a library or a backend", "N"),
+    Option("shards", COUNT, "Register files per key for a library or a backend, or autograd sources for ATen", "N"),
     Option("templates", PATH, "a folder of Jinja templates that override ours", "DIR"),
     Option("rocm", FLAG, "ATen: write the CUDA keys for ROCm"),
     Option("mps", FLAG, "ATen: include the MPS keys"),
     Option("xpu", FLAG, "ATen: include the XPU keys"),
     Option("mtia", FLAG, "ATen: include the MTIA key"),
     Option("aoti", FLAG, "ATen: write the AOTInductor C shims"),
+    Option("autograd", FLAG, "ATen: write the autograd kernels and backward nodes too"),
     Option("no-native-aot", FLAG, "ATen: leave out the hooks for native-AOT kernels (torch 2.15 on)"),
 )
 RUN_OPTIONS = (

@@ -1,5 +1,6 @@
 """Makes a run's settings from the options that were given, then the configuration file, then the defaults."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,13 +9,14 @@ from ..build.settings import CompileOptions, Settings
 from ..products.options import EmitOptions
 from ..system.recorder import Recorder
 from .configuration import find_configuration
+from .formula_options import check_formula_options
 from .options import checked_values
 from .receipt import DEFAULT_OUT
 
 #: The options that say what is generated.
 INPUTS = ("aten", "ops", "backend")
 #: These options describe the configured inputs, and mean nothing for others.
-_ABOUT_INPUTS = ("sources", "impl", "library", "templates", "shards")
+_ABOUT_INPUTS = ("sources", "impl", "library", "templates", "shards", "derivatives", "headers")
 _DEVICES = ("mps", "xpu", "mtia")
 
 
@@ -30,6 +32,8 @@ def resolve(
         raise UsageError(Diagnostic("there is no input", None, fix))
     if values.get("impl") and not values.get("ops") and not values.get("backend"):
         raise UsageError(Diagnostic("--impl checks the kernels of a backend or a library, not ATen's"))
+    if needs_inputs:
+        check_formula_options(values)
     values.setdefault("out", configuration.beside(DEFAULT_OUT))
     values.setdefault("cache", configuration.cache_folder())
     values["project-folder"] = configuration.beside(".")
@@ -51,6 +55,8 @@ def _settings_from(values: dict[str, Any]) -> Settings:
     # A file that is named twice counts once.
     fields["ops"] = tuple(dict.fromkeys(fields.get("ops", ())))
     fields["backends"] = tuple(dict.fromkeys(fields.pop("backend", ())))
+    fields["derivatives"] = tuple(dict.fromkeys(fields.get("derivatives", ())))
+    fields["header_names"] = tuple(dict.fromkeys(map(os.path.basename, fields.get("headers", ()))))
     fields["devices"] = tuple(name for name in _DEVICES if fields.pop(name, False))
     emit = {name: fields.pop(name) for name in EmitOptions._fields if name in fields}
     compiling = {name: fields.pop(name) for name in CompileOptions._fields if name in fields}

@@ -164,6 +164,8 @@ class Commands:
         yield from ("-idirafter" if headers is Headers.STOCK else "-I", self.name(self._job.out))
         for folder in self._job.include_folders:
             yield from ("-I", self.name(folder))
+        for folder in self._job.header_folders:
+            yield from ("-iquote", self.name(folder))
         yield from ("-isystem", self.name(self._links / "torch" / "torch/csrc/api/include"))
 
     def _relative_flags(self, flags: Iterable[str]) -> list[str]:

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.diagnostics import Diagnostic, Place
-from ..base.forms import Fragment
+from ..base.forms import Fragment, Role
 from ..link.assemble import first_lines
 from ..model.operator import Family, Operator
+from ..model.registration import IndexedFamily
 from ..targets.unit import Unit
 from .generated import GeneratedCode, Section
 
@@ -22,49 +23,86 @@ class _Mention(NamedTuple):
 
     file: Path
     line: int
+    column: int
     #: The compiler's message with its excerpt of the source.
     message: str
 
 
-def explain_compiler_error(source: Path, printed: str, code: GeneratedCode) -> Diagnostic:
-    """Returns the compiler's error, whole, with the entries that gave the generated lines that it names."""
+def explain_compiler_error(source: Path, printed: str, code: GeneratedCode) -> list[Diagnostic]:
+    """Returns the compiler's error, whole, with the entries that gave the generated lines that it names.
+
+    Each formula that is to blame gets an error of its own after that, where it is seen last.
+    """
     related: dict[Place, str] = {}
+    in_formulas: dict[tuple[str, int], Diagnostic] = {}
     for mention in _mentions(printed, code.out)[:_MOST_LINES]:
-        operator = _operator_at(mention, code)
-        if operator is not None:
-            where = f"{mention.file.relative_to(code.out)}:{mention.line}"
+        origin = _origin_of(mention, code)
+        if origin is None:
+            continue
+        if place := _place_in_formula(mention, origin):
+            in_formulas.setdefault((place.path, place.line), _formula_error(mention, place, printed))
+        elif len(related) < _MOST_ENTRIES and not in_formulas:
+            operator, where = _operator_of(origin, mention), f"{mention.file.relative_to(code.out)}:{mention.line}"
             related.setdefault(operator.place, f"{where} was generated from '{operator.label}'")
-        if len(related) == _MOST_ENTRIES:
-            break
-    return Diagnostic(f"{source} did not compile\n{printed.rstrip()}", related=tuple(related.items()))
+    whole = Diagnostic(f"{source} did not compile\n{printed.rstrip()}", related=tuple(related.items()))
+    return [whole, *in_formulas.values()]
 
 
 def _mentions(printed: str, out: Path) -> list[_Mention]:
     """Returns each line in the output folder that has an error or a note, once."""
     # The column and the blank keep out the "included from" lines, which say nothing about the failure. The excerpt
     # is the line after the message.
-    pattern = rf"^({re.escape(str(out))}/[^:\n]+):(\d+):\d+: +(?! |warning)(?=(.*\n?.*))"
+    pattern = rf"^({re.escape(str(out))}/[^:\n]+):(\d+):(\d+): +(?! |warning)(?=(.*\n?.*))"
     mentions: dict[tuple[str, str], _Mention] = {}
-    for file, line, message in re.findall(pattern, printed, re.MULTILINE):
-        mentions.setdefault((file, line), _Mention(Path(file), int(line), message))
+    for file, line, column, message in re.findall(pattern, printed, re.MULTILINE):
+        mentions.setdefault((file, line), _Mention(Path(file), int(line), int(column), message))
     return list(mentions.values())
 
 
-def _operator_at(mention: _Mention, code: GeneratedCode) -> Operator | None:
-    """Returns the operator that a line was generated from, or None for a line of the frame."""
+class _Origin(NamedTuple):
+    """Where a generated line came from."""
+
+    family: IndexedFamily
+    fragment: Fragment
+    text: str
+
+
+def _origin_of(mention: _Mention, code: GeneratedCode) -> _Origin | None:
+    """Returns None for a line of the frame."""
     for lines, unit, fragment in _placed_fragments(code.sections_of_file(mention.file)):
-        if mention.line not in lines:
-            continue
-        family = code.family(unit)
-        if family is None or not family.operators:
-            return None
-        fact = fragment.fact
-        for operator in family.operators:
-            if fact is not None and (operator.namespace, operator.label) == (fact.namespace, fact.label):
-                return operator
-        # A fragment without a fact, such as a block of declarations, may serve the whole family.
-        return _operator_named_in(mention.message, family)
+        if mention.line in lines:
+            family = code.family(unit)
+            if family is None or not family.operators:
+                return None
+            return _Origin(family, fragment, fragment.text.split("\n")[mention.line - lines.start])
     return None
+
+
+def _operator_of(origin: _Origin, mention: _Mention) -> Operator:
+    fact = origin.fragment.fact
+    for operator in origin.family.operators:
+        if fact is not None and (operator.namespace, operator.label) == (fact.namespace, fact.label):
+            return operator
+    # A fragment without a fact, such as a block of declarations, may serve the whole family.
+    return _operator_named_in(mention.message, origin.family)
+
+
+def _place_in_formula(mention: _Mention, origin: _Origin) -> Place | None:
+    fact = origin.fragment.fact
+    if fact is None or fact.role is not Role.DERIVATIVE:
+        return None
+    from .formula_errors import place_in_formula
+
+    return place_in_formula(origin.text, mention.column, origin.family)
+
+
+def _formula_error(mention: _Mention, place: Place, printed: str) -> Diagnostic:
+    """The mention may only say where a template was needed. The error is then the next that the compiler gives."""
+    from_mention = printed[printed.index(f"{mention.file}:{mention.line}:{mention.column}: ") :]
+    error = re.search(r": error: (.*)", from_mention)
+    reason = f": {error[1]}" if error else ""
+    fix = "a formula is a C++ expression of the operator's arguments; --headers declares any helper of yours"
+    return Diagnostic(f"this formula does not compile{reason}", place, fix)
 
 
 def _placed_fragments(sections: list[Section]) -> Iterator[tuple[range, Unit, Fragment]]:

@@ -46,6 +46,8 @@ class CompileJob:
     translation_units: tuple[TranslationUnit, ...]
     flags: tuple[str, ...] = ()
     include_folders: tuple[Path, ...] = ()
+    #: The folders of the user's `--headers`, which serve only an `#include` with quotes and so hide no system header.
+    header_folders: tuple[Path, ...] = ()
     #: The number of compilers that may run at once.
     processes: int = 1
     remote: RemoteCache | None = None

@@ -63,7 +63,7 @@ def write_new_operators(code: GeneratedCode, difference: WheelDifference, *, wit
     tracking = _tracking_section(code, families, schema_sources[0])
     if tracking.fragments():
         (aten,) = code.targets
-        write_if_changed(_folder(code) / _MUTATION_HEADER, mutation_tracking.support_text(aten.context).encode())
+        write_if_changed(overlay_folder(code) / _MUTATION_HEADER, mutation_tracking.support_text(aten.context).encode())
         sections.append(tracking)
     return write_extract("NewOperators.cpp", sections, code)
 
@@ -116,12 +116,12 @@ def _registering_only(labels: Collection[str], section: Section) -> Section:
     return section._replace(fragments_by_unit=kept)
 
 
-def _folder(code: GeneratedCode) -> Path:
+def overlay_folder(code: GeneratedCode) -> Path:
     return build_folder_of(code.out) / "overlay"
 
 
 def write_extract(name: str, sections: list[Section], code: GeneratedCode) -> Path:
-    path = _folder(code) / name
+    path = overlay_folder(code) / name
     write_if_changed(path, b"".join(section.content() for section in sections))
     code.extracts[path] = sections
     return path

@@ -17,14 +17,13 @@ END_OF_PRELUDE = "namespace at {} // This ends the prelude.\n"
 #: White space and comments. A backslash may splice two lines, so a comment that has one does not match.
 _BLANKS = rb"(?:[ \t\r\n]|//[^\\\r\n]*[\r\n]|/\*[^\\]*?\*/)*+"
 _LINE_END = rb"[ \t]*(?://[^\\\r\n]*)?(?:[\r\n]|\Z)"
-#: Most of PyTorch's own kernels begin by defining this macro, which is as harmless to define twice as a guard.
-_ONLY_METHOD_OPERATORS = "#define TORCH_ASSERT_ONLY_METHOD_OPERATORS"
+#: Most of PyTorch's own kernels begin by defining the first macro, and ATen's autograd kernels the second. They are as
+#: harmless to define twice as a guard.
+_MACRO = rb"#define (?:TORCH_ASSERT_ONLY_METHOD_OPERATORS|OPFORGE_ONLY_INCLUDED_NODES)"
 _INCLUDE = rb'#[ \t]*include[ \t]*(?P<header><[\w./+-]+>|"[\w./+-]+")'
 #: These lines mean nothing to the headers that follow. Any other guard might be a macro that one of them reads.
 _HARMLESS = rb"#pragma once|#ifndef OPFORGE_\w+_H\n#define OPFORGE_\w+_H"
-_DIRECTIVE = re.compile(
-    rb"%s(?:%s|%s|(?P<macro>%s))%s" % (_BLANKS, _INCLUDE, _HARMLESS, _ONLY_METHOD_OPERATORS.encode(), _LINE_END)
-)
+_DIRECTIVE = re.compile(rb"%s(?:%s|%s|(?P<macro>%s))%s" % (_BLANKS, _INCLUDE, _HARMLESS, _MACRO, _LINE_END))
 _INCLUDE_GUARD = re.compile(rb"^#pragma once\s|^#ifndef (\w+_H_?)\n#define \1\n", re.MULTILINE)
 #: `cassert` is missing, since it is meant to be read more than once.
 _STANDARD_HEADERS = """
@@ -56,7 +55,7 @@ class PreludeFinder:
         while directive := _DIRECTIVE.match(text, position):
             position = directive.end()
             if directive["macro"]:
-                yield f"{_ONLY_METHOD_OPERATORS}\n"
+                yield f"{directive['macro'].decode()}\n"
             if not directive["header"]:
                 continue
             spelling = directive["header"].decode()

@@ -11,6 +11,8 @@ class CompileReport:
     """Collects the results of compiling and linking. Each source is in one of the first three lists."""
 
     library: Path
+    #: The Python module that loads the library, which only an overlay has.
+    python_module: Path | None = None
     compiled: list[Path] = field(default_factory=list)
     cached: list[Path] = field(default_factory=list)
     up_to_date: list[Path] = field(default_factory=list)

@@ -13,7 +13,7 @@ from ..base.diagnostics import Failure, Place, fail
 from ..build.run import Run
 from ..build.settings import RECORDS_SHARE
 from ..system.lock import FileLock
-from . import library, object_cache
+from . import library, object_cache, python_module
 from .builder import CompilerErrors, ObjectBuilder, lock_build_folder
 from .compiler_errors import explain_compiler_error
 from .entry_points import write_called_entry_points
@@ -43,6 +43,8 @@ def build_library(run: Run) -> CompileReport:
         spec = library_spec(run, torch)
         library.check_replaceable(spec.path, [*spec.user_sources, *spec.prebuilt])
         report = CompileReport(spec.path, diagnostics=list(spec.notes))
+        if run.settings.compile.overlay:
+            report.python_module = python_module.module_path(spec.path)
         job = prepare_sources(run, spec, torch, compiler).job
         with _keeping_notes(report):
             sources = _build(ObjectBuilder(job, torch, compiler, lock, report), job.translation_units, spec)
@@ -52,6 +54,8 @@ def build_library(run: Run) -> CompileReport:
                 job = replace(job, translation_units=job.translation_units + called)
                 sources |= _build(ObjectBuilder(job, torch, compiler, lock, report), called, spec)
             link_library(spec, sources, compiler, torch, report)
+        if report.python_module is not None and spec.difference is not None:
+            python_module.write_module(report.python_module, spec.path, spec.code, spec.difference)
         _trim_cache(run, report)
     return report
 
@@ -155,7 +159,7 @@ def _build(
         builder.build(only=translation_units)
     except CompilerErrors as errors:
         explained = [explain_compiler_error(source, printed, spec.code) for source, printed in errors.printed.items()]
-        raise Failure(*explained) from None
+        raise Failure(*[error for of_source in explained for error in of_source]) from None
     return {builder.object_path(each): each.source for each in translation_units}
 
 

@@ -5,9 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ..build import release
+from ..base.locations import AUTOGRAD_FRAME_PREFIX
+from ..build import checkout, release
 from ..build.run import Run
 from ..link.plan import PlannedOutput
+from ..model.autograd.scope import AUTOGRAD
 from ..model.backend import Backend
 from ..products.backend.forms import is_sharded
 from ..products.register.boxing import SUPPORT_HEADER
@@ -17,7 +19,7 @@ from ..system.workers import cores
 from . import overlay, unity
 from .job import CompileJob, Headers, TranslationUnit
 from .lean import REGISTER_FRAME, LeanFiles, LeanForm, frame_without_includes
-from .spec import LibrarySpec
+from .spec import LibrarySpec, absolute_path
 from .toolchain import Compiler, Torch, openmp_flags
 from .wheel import WheelDifference
 
@@ -52,12 +54,14 @@ def prepare_sources(run: Run, spec: LibrarySpec, torch: Torch, compiler: Compile
         translation_units=(*generated.translation_units, *map(TranslationUnit, spec.user_sources)),
         flags=FLAGS + openmp_flags(torch, compiler) + (() if spec.difference is None else ATEN_FLAGS),
         include_folders=spec.include_folders,
+        header_folders=tuple(dict.fromkeys(absolute_path(header).parent for header in run.settings.headers)),
         processes=run.settings.jobs or cores(),
         remote=spec.remote,
         launcher=spec.launcher,
     )
     if spec.difference is not None and _needs_only_stock_methods(run, spec.difference, torch):
-        job = _with_stock_tensor(job, generated.translation_units, torch)
+        without_formulas = [each for each in generated.translation_units if each not in generated.with_formulas]
+        job = _with_stock_tensor(job, without_formulas, torch)
     sources = [source for translation_unit in job.translation_units for source in translation_unit.reported_sources]
     return LibrarySources(job, {source: generated.keys.get(source) for source in sources})
 
@@ -66,7 +70,8 @@ def _needs_only_stock_methods(run: Run, difference: WheelDifference, torch: Torc
     """Whether the wheel's Tensor will do for the generated sources. Their own code calls no new method."""
     inputs = run.inputs
     is_compatible = inputs.version == torch.release and not difference.alters_methods
-    return is_compatible and _are_stock_frames(run, inputs.frames)
+    frames = [name for name in inputs.frames if not name.startswith(AUTOGRAD_FRAME_PREFIX)]
+    return is_compatible and _are_stock_frames(run, frames)
 
 
 def _are_stock_frames(run: Run, names: Iterable[str]) -> bool:
@@ -113,6 +118,8 @@ class _GeneratedSources:
         changed = {} if spec.difference is None else spec.difference.changed
         self.lean = LeanFiles(spec.code, changed, spec.working_folder)
         self.translation_units: list[TranslationUnit] = []
+        #: Those of ATen's that hold code of the user's, which may call any new method.
+        self.with_formulas: set[TranslationUnit] = set()
         self.keys: dict[Path, str | None] = {}
 
     def add_libraries_and_backends(self, lean_backends: dict[str, Backend], torch: Torch) -> None:
@@ -138,10 +145,20 @@ class _GeneratedSources:
             source = overlay.write_new_operators(self._code, difference, with_kernels=is_overlay)
             self._add(TranslationUnit(source), key=None)
         if is_overlay:
+            self._add_changed_derivatives(difference)
             self._add_changed_registrations(difference)
         else:
-            self._add_whole_keys()
+            self._add_whole_keys(difference)
         self.translation_units.insert(0, self.lean.write_shared_files([_ATEN_SUPPORT], ["left_to_stock.h"]))
+
+    def _add_changed_derivatives(self, difference: WheelDifference) -> None:
+        """They belong to no key, so that `--keys CPU` does not leave a new operator with a wrong gradient."""
+        if difference.derivatives:
+            from .overlay_derivatives import write_changed_derivatives
+
+            assert self._run.inputs.aten is not None
+            source = write_changed_derivatives(self._code, difference, Path(checkout.root_above(self._run.inputs.aten)))
+            self._add_with_formulas(TranslationUnit(source), key=None)
 
     def _add_changed_registrations(self, difference: WheelDifference) -> None:
         lean_forms = self._aten_lean_forms()
@@ -151,7 +168,7 @@ class _GeneratedSources:
             else:
                 self._add(TranslationUnit(source), key)
 
-    def _add_whole_keys(self) -> None:
+    def _add_whole_keys(self, difference: WheelDifference) -> None:
         keys = self._spec.keys
         lean_forms = self._aten_lean_forms()
         needs_generated_kernels = EXPLICIT in keys or NON_FUNCTIONAL in keys
@@ -164,6 +181,11 @@ class _GeneratedSources:
             if key in lean_forms:
                 copy = self.lean.copy_of_output(output, lean_forms[key])
                 self._add(TranslationUnit(self._code.out / output.path, substitute=copy), key)
+            elif key == AUTOGRAD:
+                from .overlay_derivatives import write_with_renamed_nodes
+
+                renamed = write_with_renamed_nodes(output, difference.nodes, self._code)
+                self._add_with_formulas(TranslationUnit(self._code.out / output.path, substitute=renamed), key)
             else:
                 self._add_output(output)
 
@@ -181,6 +203,10 @@ class _GeneratedSources:
 
     def _add_output(self, output: PlannedOutput) -> None:
         self._add(TranslationUnit(self._code.out / output.path), output.form.key)
+
+    def _add_with_formulas(self, translation_unit: TranslationUnit, key: str | None) -> None:
+        self._add(translation_unit, key)
+        self.with_formulas.add(translation_unit)
 
     def _add(self, translation_unit: TranslationUnit, key: str | None) -> None:
         self.translation_units.append(translation_unit)

@@ -11,6 +11,7 @@ from ..base.diagnostics import Diagnostic, Failure, Place, UsageError, fail
 from ..build.run import Run
 from ..profiles.profile import load_profile
 from ..system.files import read_file
+from ..targets.aten import AtenTarget
 from .generated import GeneratedCode
 from .keys import choose_keys
 from .remote import RemoteCache
@@ -66,8 +67,8 @@ def library_spec(run: Run, torch: Torch) -> LibrarySpec:
     difference = None
     if settings.generates_aten:
         (aten,) = code.targets
-        assert run.inputs.files.aten_operators is not None
-        difference = compare_with_wheel(aten, run.inputs.files.aten_operators, keys)
+        assert isinstance(aten, AtenTarget)
+        difference = compare_with_wheel(aten, run.inputs.files, keys)
         notes += _check_against_wheel(difference, run.inputs.version, torch, overlay=options.overlay)
 
     path = Path(options.library).absolute() if options.library else _default_path(code, overlay=options.overlay)
@@ -138,6 +139,6 @@ def _check_against_wheel(difference: WheelDifference, version: str, torch: Torch
         message = f"this is ATen of torch {version}, and {torch.release} is installed"
         notes.append(Diagnostic(message, fix="install the matching torch if it fails", severity="warning"))
     notes += [error._replace(severity="warning") for error in difference.unalterable]
-    if overlay and not difference.changed and not difference.added:
+    if overlay and not (difference.changed or difference.added or difference.derivatives):
         notes.append(Diagnostic("no operator or kernel of these keys differs from the wheel's", severity="note"))
     return notes

@@ -10,6 +10,7 @@ from ..base.diagnostics import Diagnostic
 from ..cpp.signatures import Signature
 from ..targets.user_functions import UserFunction
 from . import library
+from .formula_errors import MissingFunctions
 from .generated import GeneratedCode, Section, registered_labels
 from .wheel import RegistrationName, WheelDifference
 
@@ -49,10 +50,14 @@ def classify_undefined(
     undefined = UndefinedSymbols()
     objects = library.objects_by_symbol(symbols, list(sources))
     changed = set() if difference is None else set().union(*difference.changed.values())
+    for_derivatives = MissingFunctions(code)
     for symbol, demangled in zip(symbols, library.demangle("\n".join(symbols)).split("\n"), strict=False):
         referrers = [sources[path] for path in objects[symbol]]
         sections = [code.sections_of_file(source) for source in referrers]
-        uses = _find_uses(demangled, [section for of_source in sections for section in of_source], code)
+        generated = [section for of_source in sections for section in of_source]
+        if generated and for_derivatives.add(demangled, generated):
+            continue
+        uses = _find_uses(demangled, generated, code)
         is_users_kernel = difference is None or not uses.registrations.isdisjoint(changed)
         # A source without sections is the user's, and its calls cannot be left out as a registration can.
         is_only_in_generated_code = all(sections)
@@ -63,6 +68,7 @@ def classify_undefined(
             undefined.left_to_stock |= uses.registrations
         else:
             undefined.errors.append(_unknown_symbol_error(demangled, referrers))
+    undefined.errors += for_derivatives.errors()
     return undefined
 
 

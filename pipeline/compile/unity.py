@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ..base.forms import Listing
 from ..build.run import Run
 from ..link.plan import PlannedOutput
-from ..products.unity import UNITY_FORM
+from ..products.unity import DERIVATIVES_FORM, UNITY_FORM
 from ..system.files import write_if_changed
 from .headers import include_lines
 from .inputs import InputFiles
@@ -32,6 +32,8 @@ def write_small_libraries(
         if unity.form.name != UNITY_FORM or len(code.family_units(unity)) > _MOST_FAMILIES:
             continue
         parts = [each for each in sources if each.target == unity.target and each.form.listing is Listing.MAIN]
+        # Derivatives need far more of torch's headers, and have the user's too.
+        parts = [part for part in parts if part.form.name != DERIVATIVES_FORM]
         path = build_folder_of(code.out) / "unity" / unity.path
         text = _prelude_of_kernels(spec, torch) + END_OF_PRELUDE + include_lines(part.path for part in parts)
         write_if_changed(path, text.encode())

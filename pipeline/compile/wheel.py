@@ -1,7 +1,7 @@
 """How the user's ATen differs from that of the installed wheel, into whose process the library is loaded."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,12 +13,13 @@ from ..model.registration import IndexedFamily
 from ..products.backend_select import BACKEND_SELECT
 from ..products.context import Context
 from ..products.functionalize.aten import FUNCTIONALIZATION
+from ..products.input_files import InputFiles
 from ..products.register.routes import wrapper_of
-from ..syntax.entries import Entry, EntryFile
+from ..syntax.entries import EntryFile
 from ..syntax.input_file import InputFile
 from ..system.files import read_file
-from ..targets.families import by_family
-from ..targets.target import AnyTarget
+from ..targets.aten import AtenTarget
+from ..targets.unit import Kind, Unit
 from .generated import registered_labels
 
 #: The keys that have no backend index, with the product of each. Their kernels follow from the schema alone.
@@ -41,6 +42,10 @@ class WheelDifference:
     added: dict[str, set[str]] = field(default_factory=dict)
     #: The registrations that are new or run other code, by family.
     changed: dict[str, set[RegistrationName]] = field(default_factory=dict)
+    #: The same for the kernels that formulas give, if the run has read any.
+    derivatives: dict[str, set[RegistrationName]] = field(default_factory=dict)
+    #: The names of the backward nodes that are new or differ, by family.
+    nodes: dict[str, list[str]] = field(default_factory=dict)
     #: The labels of the operators whose C++ signature is not the wheel's. Registering a kernel for one of them would
     #: abort the process.
     retyped: set[str] = field(default_factory=set)
@@ -50,36 +55,68 @@ class WheelDifference:
     unalterable: list[Diagnostic] = field(default_factory=list)
 
 
-def compare_with_wheel(aten: AnyTarget, operators: InputFile, keys: Collection[str]) -> WheelDifference:
-    """Compares `operators`, which is the input of `aten`, with the wheel's. Only the kernels of `keys` count."""
-    stock_path = os.path.join(release.installed_aten(), "native", "native_functions.yaml")
-    stock_data = read_file(stock_path)
-    if stock_data == operators.data:
+def compare_with_wheel(aten: AtenTarget, files: InputFiles, keys: Collection[str]) -> WheelDifference:
+    """Compares `files`, which are the inputs of `aten`, with the wheel's. Only the kernels of `keys` count."""
+    assert files.aten_operators is not None
+    stock = _stock_files(files)
+    if _contents(stock) == _contents(files):
         return WheelDifference()
-    stock_families = by_family(EntryFile(stock_path, stock_data).entries())
-    comparison = _Comparison(aten, keys, Place(operators.path))
-    for name in sorted(stock_families.keys() | aten.families.keys()):
-        stock_entries, entries = stock_families.get(name, ()), aten.families.get(name, ())
+    assert stock.aten_operators is not None
+    formulas = EntryFile(*stock.aten_derivatives, schema_field="name").entries() if stock.aten_derivatives else None
+    wheel = aten.with_inputs(EntryFile(*stock.aten_operators).entries(), formulas, stock.autograd_tables)
+    comparison = _Comparison(wheel, aten, keys, Place(files.aten_operators.path))
+    stock_units = {unit.name: unit for unit in wheel.units if unit.kind is Kind.FAMILY}
+    units = {unit.name: unit for unit in aten.units if unit.kind is Kind.FAMILY}
+    for name in sorted(stock_units.keys() | units.keys()):
         # Only the families whose text differs are analysed.
-        if [entry.digest for entry in entries] != [entry.digest for entry in stock_entries]:
-            comparison.add_family(name, stock_entries, entries)
+        stock_unit, unit = stock_units.get(name), units.get(name)
+        if stock_unit is None or unit is None or _differs(stock_unit, unit):
+            comparison.add_family(stock_unit, unit)
     return comparison.difference
+
+
+def _stock_files(files: InputFiles) -> InputFiles:
+    """Returns the files, with the wheel's operators, formulas and tables in place of those that the run has read."""
+    aten = release.installed_aten()
+
+    def stock(*parts: str) -> InputFile:
+        path = os.path.normpath(os.path.join(aten, *parts))
+        return InputFile(path, read_file(path))
+
+    return files._replace(
+        aten_operators=stock("native", "native_functions.yaml"),
+        derivatives=(),
+        aten_derivatives=stock(os.pardir, "autograd", "derivatives.yaml") if files.aten_derivatives else None,
+        autograd_tables={name: stock(os.pardir, "autograd", name) for name in files.autograd_tables},
+    )
+
+
+def _contents(files: InputFiles) -> list[bytes]:
+    compared = [files.aten_operators, files.aten_derivatives, *files.derivatives, *files.autograd_tables.values()]
+    return [file.data for file in compared if file is not None]
+
+
+def _differs(stock: Unit, unit: Unit) -> bool:
+    """The wheel's target has fewer products, so only its reads are compared."""
+    return any(read.ingredients(value) != read.ingredients(unit.read(read)) for read, value in stock.values.items())
 
 
 class _Comparison:
     """Gathers the difference, one family at a time."""
 
-    def __init__(self, aten: AnyTarget, keys: Collection[str], file: Place) -> None:
+    def __init__(self, wheel: AtenTarget, aten: AtenTarget, keys: Collection[str], file: Place) -> None:
+        self._wheel = wheel
         self._aten = aten
         self._keys = keys
         self._file = file
         self.difference = WheelDifference()
 
-    def add_family(self, name: str, stock_entries: Sequence[Entry], entries: Sequence[Entry]) -> None:
-        stock_family, family = self._analyse(name, stock_entries), self._analyse(name, entries)
-        if stock_entries and stock_family is None:
-            message = f"the wheel's '{name}' does not obey these tags and rules, so it cannot be compared"
-            self.difference.unalterable.append(Diagnostic(message, stock_entries[0].place))
+    def add_family(self, stock_unit: Unit | None, unit: Unit | None) -> None:
+        stock_family = self._wheel.analyse(stock_unit, Problems()) if stock_unit else None
+        family = self._aten.analyse(unit, Problems()) if unit else None
+        if stock_unit and stock_family is None:
+            message = f"the wheel's '{stock_unit.name}' does not obey these tags and rules, so it cannot be compared"
+            self.difference.unalterable.append(Diagnostic(message, stock_unit.entries[0].place))
             self.difference.alters_methods = True
             return
         stock_operators, operators = _by_label(stock_family), _by_label(family)
@@ -94,13 +131,10 @@ class _Comparison:
             return
         new_labels = operators.keys() - stock_operators.keys()
         if new_labels or not self.difference.retyped.isdisjoint(operators):
-            self.difference.added[name] = new_labels
+            self.difference.added[family.name] = new_labels
         self._compare_registrations(stock_family, family)
-
-    def _analyse(self, name: str, entries: Sequence[Entry]) -> IndexedFamily | None:
-        if not entries:
-            return None
-        return self._aten.analyse(self._aten.family_unit(name, entries), Problems())
+        if family.autograd is not None:
+            self._compare_derivatives(stock_family, family)
 
     def _compare_operator(self, stock: Operator, operator: Operator | None) -> None:
         if operator is None:
@@ -125,8 +159,21 @@ class _Comparison:
         changed = {name for name, definition in wrappers.items() if stock_wrappers.get(name) != definition}
         if changed:
             self.difference.changed[family.name] = changed
+        self._report_lost(stock_wrappers.keys() - wrappers.keys(), family)
+
+    def _compare_derivatives(self, stock_family: IndexedFamily | None, family: IndexedFamily) -> None:
+        from .wheel_derivatives import changed_nodes, derivative_texts
+
+        context = self._aten.context
+        stock_texts, texts = derivative_texts(stock_family, context), derivative_texts(family, context)
+        if changed := {RegistrationName(*name) for name, text in texts.items() if stock_texts.get(name) != text}:
+            self.difference.derivatives[family.name] = changed
+        self.difference.nodes[family.name] = changed_nodes(stock_family, family, context)
+        self._report_lost(stock_texts.keys() - texts.keys(), family)
+
+    def _report_lost(self, lost: Iterable[tuple[str, str]], family: IndexedFamily) -> None:
         operators = _by_label(family)
-        for key, label in sorted(stock_wrappers.keys() - wrappers.keys()):
+        for key, label in sorted(lost):
             if label in operators:
                 message = f"'{label}' has lost its {key} kernel, and the wheel's cannot be unregistered"
                 self.difference.unalterable.append(Diagnostic(message, operators[label].place))

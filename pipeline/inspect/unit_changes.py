@@ -46,9 +46,15 @@ def changes_of(unit: Unit, old_ingredients: Sequence[digest.Ingredient]) -> list
     return changes
 
 
+def _noun(identity: _EntryIdentity, reads: Iterable[Read[Any]]) -> str:
+    """Returns what a change calls an entry."""
+    (read,) = [read for read in reads if isinstance(read, EntriesRead) and read.name == identity.read]
+    return read.noun.format(identity.name)
+
+
 def removed_entries(old_ingredients: Sequence[digest.Ingredient], reads: Iterable[Read[Any]]) -> list[Change]:
     """Returns a change for each entry of a unit that is gone. `reads` are those of its target."""
-    return [Change(f"{entry.name} was removed") for entry in _old_entries(_by_read(old_ingredients), reads)]
+    return [Change(f"{_noun(entry, reads)} was removed") for entry in _old_entries(_by_read(old_ingredients), reads)]
 
 
 def _by_read(ingredients: Sequence[digest.Ingredient]) -> ReadIngredients:
@@ -83,14 +89,14 @@ def _entry_changes(unit: Unit, before: ReadIngredients) -> list[Change]:
     old = _old_entries(before, unit.values)
     current = _current_entries(unit)
     identities = [identity for identity, _ in current]
-    arrived = [entry for identity, entry in current if identity not in old]
-    arrived_names = {entry.name for entry in arrived}
-    departed_names = [identity.name for identity in old if identity not in identities]
+    arrived = [(_noun(identity, unit.values), entry) for identity, entry in current if identity not in old]
+    arrived_names = {name for name, _ in arrived}
+    departed_names = [_noun(identity, unit.values) for identity in old if identity not in identities]
 
     changes = []
-    for entry in arrived:
-        verb = "edited" if entry.name in departed_names else "added"
-        changes.append(Change(f"{entry.name} was {verb}", entry.place))
+    for name, entry in arrived:
+        verb = "edited" if name in departed_names else "added"
+        changes.append(Change(f"{name} was {verb}", entry.place))
     changes += [Change(f"{name} was removed") for name in departed_names if name not in arrived_names]
     if not changes and old != identities:
         _, first_entry = current[0]

@@ -101,6 +101,7 @@ def _generated_operator(schema: Schema, origin: Operator) -> Declared:
         tags=tags,
         composites=frozenset([EXPLICIT]),
         abstract=origin.abstract,
+        has_ignored_kernels=origin.has_ignored_kernels,
         generated=True,
         device_guard=False,
         device_check=False,

@@ -54,6 +54,8 @@ class Operator:
     composites: frozenset[str] = frozenset()
     #: False if it is only ever decomposed into other operators.
     abstract: bool = True
+    #: It has a kernel for a key that is not generated, such as MPS without `--mps`. `abstract` overlooks those.
+    has_ignored_kernels: bool = False
     is_view: bool = False
     #: `autogen` added it.
     generated: bool = False

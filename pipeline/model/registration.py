@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import TYPE_CHECKING
 
 from ..profiles.profile import DispatchKey
 from .operator import Family, Group, Kernel, Operator
+
+if TYPE_CHECKING:
+    from .autograd.derivatives import FamilyDerivatives
 
 
 class Route(Enum):
@@ -70,6 +74,8 @@ class IndexedFamily(Family):
     """A family with its registrations, which is what the index stage hands to the products."""
 
     registrations: list[Registration] = field(default_factory=list)
+    #: None unless the run has formulas.
+    autograd: FamilyDerivatives | None = None
 
     @staticmethod
     def of(family: Family, registrations: list[Registration]) -> IndexedFamily:

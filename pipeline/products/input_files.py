@@ -1,6 +1,7 @@
 """The files that a run has read, by their purpose. Targets and products get their input from here, never from disk."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from ..syntax.input_file import InputFile
@@ -24,3 +25,8 @@ class InputFiles(NamedTuple):
     shim_lists: InputFile | None
     #: The `aot.py` of each native-AOT kernel.
     native_aot: tuple[InputFile, ...]
+    #: The files for `--derivatives`.
+    derivatives: tuple[InputFile, ...] = ()
+    #: ATen's derivatives.yaml, and the files of PyTorch's autograd generator that have tables of operators, by name.
+    aten_derivatives: InputFile | None = None
+    autograd_tables: Mapping[str, InputFile] = MappingProxyType({})

@@ -64,7 +64,8 @@ class EmitOptions(NamedTuple):
     per_operator_headers: bool = True
     #: ATen gets our many small Register files, each of which sees only its own key's kernels, not torchgen's few.
     fine_shards: bool = True
-    #: The number of Register files per key for a library or a backend. None chooses it from the input's size.
+    #: The number of Register files per key for a library or a backend, and of each kind of ATen's autograd sources.
+    #: None chooses it from the input's size.
     shards: int | None = None
     rocm: bool = False
     #: Those of "mps", "xpu" and "mtia" whose keys are generated.
@@ -82,6 +83,10 @@ class EmitOptions(NamedTuple):
     extend_shims: bool = False
     #: The user named a folder of native-AOT declarations, which is an error for a release that has none.
     names_native_aot_folder: bool = False
+    #: ATen also gets the files of torchgen's autograd step.
+    autograd: bool = False
+    #: The names of the user's headers, without their folders.
+    header_names: tuple[str, ...] = ()
 
 
 def shim_devices(options: EmitOptions) -> dict[str, str | None]:

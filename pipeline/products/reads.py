@@ -33,6 +33,8 @@ class Project(NamedTuple):
     tags: tuple[str, ...]
     #: The items of each list in a backend's file, by the list's name. Any other target has no lists.
     backend_lists: Mapping[str, Sequence[Entry]] = MappingProxyType({})
+    #: The entries of the derivatives files that are for this target, in file order.
+    formulas: Sequence[Entry] = ()
 
 
 class Read(Generic[Value]):
@@ -59,8 +61,10 @@ class Read(Generic[Value]):
 class EntriesRead(Read[Sequence[Entry]]):
     """A read of YAML entries, which may be those of the unit's own family or of any other."""
 
-    def __init__(self, name: str, select: Callable[[Project], Mapping[str, Sequence[Entry]]]) -> None:
+    def __init__(self, name: str, select: Callable[[Project], Mapping[str, Sequence[Entry]]], noun: str = "{}") -> None:
+        """`noun` is what `explain` calls an entry, with `{}` for its name."""
         super().__init__(name, select, ())
+        self.noun = noun
 
     def ingredients(self, value: Sequence[Entry]) -> Iterable[digest.Ingredient]:
         return [(entry.name, entry.digest) for entry in value]

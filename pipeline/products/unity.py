@@ -11,6 +11,8 @@ from .context import Context
 from .product import Product
 
 UNITY_FORM = "Unity.cc"
+#: The form of the sources with formulas. `compile` keeps them out of its own unity source.
+DERIVATIVES_FORM = "Derivatives.cpp"
 
 
 def _forms(context: Context) -> Iterator[Form]:

@@ -149,6 +149,7 @@ def _operator(located: LocatedSchema, values: _Values, kernels: dict[str, Kernel
         is_method="method" in values.variants,
         composites=frozenset(kernels).intersection(COMPOSITES),
         abstract=not only_decomposes,
+        has_ignored_kernels=not rules.ignored_keys.isdisjoint(values.kernels),
         is_view=_is_view(located.schema, tags, rules.profile),
         device_guard=values.device_guard,
         device_check=values.device_check,

@@ -23,8 +23,9 @@ _PREAMBLE = re.compile(r"(?:(?:---(?=\s))? *+(?:#.*+)?\n)*+")
 #: Matches a document marker, a directive, or an item whose dash has no space after it.
 _LINE_THAT_IS_NOT_PLAIN = re.compile(r"\n(?:---|\.\.\.|%|-[\t\n])")
 _ALIAS = re.compile(r"\*(?<=[ \[,{]\*)[\w-]")
+_ANCHOR = re.compile(r"&(?<=[ \[,{]&)[\w-]")
 _COMMENTS_AND_BLANK_LINES = re.compile(r"(?:\n(?:#.*+)?)*+")
-_USUAL_START = re.compile(r"func: ([\w:.]{1,400})\(", re.A)
+_USUAL_NAME = r": ([\w:.]{1,400})\("
 # The patterns below serve only unusual entries, so they are compiled on first use.
 _NEXT_LINE_OF_CONTENT = r"(?:\s++|#.*+)*+(.++)"
 _NAME_WITH_SPACES = r"(?a)\s*+(?P<name>[\w:.\s]{1,400}+)(?P<parenthesis>\(?)"
@@ -110,8 +111,11 @@ class _UnparsedEntry(Entry):
 class EntryFile:
     """A YAML file that lists operators. It remembers whether it had to be parsed whole."""
 
-    def __init__(self, path: str, data: bytes) -> None:
+    def __init__(self, path: str, data: bytes, schema_field: str = "func") -> None:
+        """`schema_field` is the field of an entry that holds its operator's schema."""
         self.path = path
+        self._schema_field = schema_field
+        self._usual_start = re.compile(schema_field + _USUAL_NAME, re.A)
         self.text = decode(path, data)
         self._whole: Node | None = None
         self._syntax_error: Failure | None = None
@@ -132,10 +136,10 @@ class EntryFile:
         if is_blank(root):
             return []
         if not isinstance(root, Sequence):
-            fix = "start each entry with '- func: name(arguments) -> returns'"
+            fix = f"start each entry with '- {self._schema_field}: name(arguments) -> returns'"
             raise fail(f"the top level must be a list of operators, but is {describe(root)}", root.place, fix)
         self._check_count(len(root.items))
-        return [Entry.of(item, _name_in(item)) for item in root.items]
+        return [Entry.of(item, _name_in(item, self._schema_field)) for item in root.items]
 
     def whole(self) -> Node:
         """Returns the value of the whole file, which is parsed at most once. Raises Failure for broken YAML."""
@@ -185,7 +189,10 @@ class EntryFile:
         # YAML also ends a line at these three characters.
         if not text.isascii() and any(line_break in text for line_break in "\x85\u2028\u2029"):
             return False
-        # This is only a short cut: a part with an alias is not parsed alone, which comes to the same.
+        # The rest is only a short cut: a part with an alias is not parsed alone, which comes to the same. Without an
+        # anchor, a `*` is C++ in a formula.
+        if not _ANCHOR.search(text):
+            return True
         for alias in islice(_ALIAS.finditer(text), 1000):
             line_so_far = text[max(alias.start() - 200, 0) : alias.start()].rpartition("\n")[2]
             if "#" not in line_so_far:
@@ -206,7 +213,7 @@ class EntryFile:
                 text = _without_trailing_comments(text)
             if len(text) > MAX_ENTRY_CHARACTERS:
                 self._check_size(text, line)
-            usual_start = _USUAL_START.match(text)
+            usual_start = self._usual_start.match(text)
             name = usual_start[1] if usual_start else self._name_in_unusual_part(text, line)
             entries.append(_UnparsedEntry(self, line, name, text))
             line += part.count("\n") + 1
@@ -231,7 +238,7 @@ class EntryFile:
 
     def _name_in_unusual_part(self, text: str, line: int) -> str:
         try:
-            return _name_in(self.parse_part(text, line))
+            return _name_in(self.parse_part(text, line), self._schema_field)
         except Failure:
             match = re.search(_NAME_BEFORE_PARENTHESIS, text[:1000])
             return match[1] if match else ""
@@ -261,16 +268,16 @@ def _without_trailing_comments(text: str) -> str:
     return text
 
 
-def _name_in(node: Node) -> str:
+def _name_in(node: Node, schema_field: str) -> str:
     """Returns the operator's name in an entry, or '' if there is none.
 
     A broken entry still joins its family if at all possible, or the others there would miss it and complain. So if
-    `func` gives no name, any string that starts like a schema does.
+    `schema_field` gives no name, any string that starts like a schema does.
     """
     pairs = node.pairs if isinstance(node, Mapping) else [(node, node)]
     for field, value in pairs:
         match = re.match(_NAME_WITH_SPACES, scalar_text(value))
-        if match and scalar_text(field) == "func":
+        if match and scalar_text(field) == schema_field:
             return "".join(match["name"].split())
     for _, value in pairs:
         match = re.match(_NAME_WITH_SPACES, scalar_text(value))

@@ -10,12 +10,13 @@ from ..base.diagnostics import Diagnostic
 from .text import place_at
 
 #: The kind of file that an option takes.
-Role = Literal["aten", "ops", "backend", "tags"]
+Role = Literal["aten", "ops", "backend", "tags", "derivatives"]
 _WANTED = {
     "aten": "ATen's list of operators",
     "ops": "a library of custom operators",
     "backend": "a backend's file",
     "tags": "a list of tags",
+    "derivatives": "a list of formulas",
 }
 _PORT_BY_HAND = "opforge does not read it: list the operators under 'supported:' in a file for --backend"
 #: More characters than this say nothing new about a file.
@@ -64,7 +65,7 @@ _LIST_KINDS = (
         has_func_items=True,
     ),
     _Kind("a tags.yaml", _ITEM + "tag:", "it belongs in native/, in the folder given to --aten", ("tags",)),
-    _Kind("autograd's derivatives.yaml", _ITEM + r"name: *[\w.]++\(", "opforge does not generate autograd code"),
+    _Kind("autograd's derivatives.yaml", _ITEM + r"name: *[\w:.]++\(", "give it to --derivatives", ("derivatives",)),
     _Kind(
         "a library of custom operators",
         _ITEM + r"func: *\w++::[\w.]++\(",

@@ -1,6 +1,6 @@
 """The target of ATen: PyTorch's own operators, from its native_functions.yaml."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..base.diagnostics import Diagnostic, Place, Problems, UsageError, nearest
 from ..model.aot_hooks import AotHook
@@ -23,6 +23,7 @@ from ..products.vmap import VMAP
 from ..profiles.profile import COMPOSITES, DispatchKey, Profile
 from ..read.entry import Rules
 from ..syntax.entries import Entry
+from ..syntax.input_file import InputFile
 from .dispatch_tables import COMMON_PRODUCTS, DispatchTableTarget, GroupedFamily
 from .families import by_family
 from .target import Setup
@@ -49,14 +50,22 @@ def _choose_products(project: Project) -> list[Product]:
         products.append(AOTI_SHIMS)
     if project.profile.switches.native_aot:
         products.append(NATIVE_AOT_STUBS)
+    if project.options.autograd:
+        from ..products.autograd.aten import ATEN_AUTOGRAD, ATEN_TRACKING
+        from ..products.autograd.factories import FACTORIES
+        from ..products.autograd.tracing import TRACING
+
+        products += [ATEN_AUTOGRAD, ATEN_TRACKING, TRACING, FACTORIES]
     return products
 
 
 class AtenTarget(DispatchTableTarget):
     """Generates what torchgen does, in the user's own frames."""
 
-    def __init__(self, entries: Iterable[Entry], setup: Setup) -> None:
-        project = setup.project._replace(families=by_family(entries))
+    def __init__(self, entries: Iterable[Entry], formulas: Sequence[Entry] | None, setup: Setup) -> None:
+        """`formulas` is None if the run reads none."""
+        self._setup = setup
+        project = setup.project._replace(families=by_family(entries), formulas=formulas or ())
         profile, options = project.profile, project.options
         _check_key_options(options, profile)
         ignored_keys = frozenset(key.name for key in profile.keys.values() if _lacks_flag(key, options))
@@ -64,9 +73,22 @@ class AtenTarget(DispatchTableTarget):
         context = Context(profile, options, aten_layout(options), setup.templates)
         products = _choose_products(project)
         salt_ingredients = setup.salt_ingredients(_NAME, products)
-        super().__init__(_NAME, project, rules, context, products, salt_ingredients, stage_reads=[AOT_HOOKS])
+        differentiation = None
+        if formulas is not None:
+            from .derivatives import Differentiation, dispatch_table_scope
+
+            differentiation = Differentiation(formulas, dispatch_table_scope(profile, self._labels, is_aten=True))
+        super().__init__(_NAME, project, rules, context, products, salt_ingredients, [AOT_HOOKS], differentiation)
         self._add_forms_unit()
         self._add_family_units(self.families)
+
+    def with_inputs(
+        self, entries: Iterable[Entry], formulas: Sequence[Entry] | None, tables: Mapping[str, InputFile]
+    ) -> "AtenTarget":
+        """Returns a target for other operators, formulas and autograd tables. It has no shims, which name operators."""
+        project = self._setup.project
+        project = project._replace(files=project.files._replace(autograd_tables=tables, shim_lists=None))
+        return AtenTarget(entries, formulas, self._setup._replace(project=project))
 
     def index(self, grouped: GroupedFamily, problems: Problems) -> IndexedFamily | None:
         errors_before = problems.errors

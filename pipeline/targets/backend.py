@@ -1,8 +1,10 @@
 """The target of an out-of-tree backend. A family's unit has ATen's entries for it, and the backend's items about it."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..base import digest
 from ..base.diagnostics import Failure, Place, Problems
@@ -33,6 +35,9 @@ from .families import by_family
 from .target import Setup, Target
 from .unit import Unit
 from .user_functions import UserFunction
+
+if TYPE_CHECKING:
+    from ..model.autograd.matching import FamilyEntries
 
 _PRODUCTS = (CLASS_HEADER, CUSTOM_SCHEMAS, BACKEND_REGISTER_FILES)
 
@@ -65,25 +70,30 @@ class _File(NamedTuple):
 class ParsedItems(NamedTuple):
     """What the parse stage hands to the group stage."""
 
-    family: str
+    unit: Unit
     #: ATen's operators.
     declared: list[Declared]
     items: list[Item]
+    formulas: FamilyEntries | None
 
 
 class GroupedItems(NamedTuple):
     """What the group stage hands to the index stage."""
 
+    unit: Unit
     #: ATen's family, which is empty if ATen has none of this name.
     aten: Grouped
     listed: list[Listed]
+    formulas: FamilyEntries | None
 
 
 class BackendTarget(Target[ParsedItems, GroupedItems]):
     """Generates a backend's class header and registrations. Its stages go on after an error, with the sound items."""
 
-    def __init__(self, file: _File, aten_families: Mapping[str, Sequence[Entry]], setup: Setup) -> None:
-        project = setup.project._replace(families=aten_families, backend_lists=file.lists)
+    def __init__(
+        self, file: _File, aten_families: Mapping[str, Sequence[Entry]], formulas: Sequence[Entry], setup: Setup
+    ) -> None:
+        project = setup.project._replace(families=aten_families, backend_lists=file.lists, formulas=formulas)
         profile, options = project.profile, project.options
         #: The settings in its file, or None if the file asks for nothing.
         self.backend = file.backend
@@ -94,14 +104,21 @@ class BackendTarget(Target[ParsedItems, GroupedItems]):
         self._lists = file.lists
         layout = backend_layout(file.backend, self.shards, options)
         context = Context(profile, options, layout, setup.templates, file.backend)
+        products, differentiation = list(_PRODUCTS), None
+        if project.files.derivatives and file.backend is not None and file.backend.autograd_key:
+            from ..products.autograd.custom import BACKEND_DERIVATIVES
+            from .derivatives import Differentiation, backend_scope
+
+            products.append(BACKEND_DERIVATIVES)
+            differentiation = Differentiation(formulas, backend_scope(file.backend, self._operator_names))
         salt_ingredients = [
             # The key is among the settings. The name changes with errors, which must not cost the sound records.
-            *setup.salt_ingredients("backend", _PRODUCTS),
+            *setup.salt_ingredients("backend", products),
             ("backend's settings", digest.of_text(repr(file.backend))),
             ("number of shards", str(self.shards)),
         ]
         rules = Rules(profile, frozenset(project.tags))
-        super().__init__(file.name, project, rules, context, _PRODUCTS, salt_ingredients, stage_reads=LISTS)
+        super().__init__(file.name, project, rules, context, products, salt_ingredients, LISTS, differentiation)
         if file.backend is not None:
             self._add_forms_unit()
         self._add_family_units(self.listed_families)
@@ -122,15 +139,16 @@ class BackendTarget(Target[ParsedItems, GroupedItems]):
                     items.append(item)
         # Another list may name an operator whose own item is broken, and is not to blame for that.
         sound_items = [item for item in items if item.custom or item.label not in broken_labels]
-        return ParsedItems(unit.name, declared, sound_items)
+        formulas = self._parse_formulas(unit, problems)
+        return ParsedItems(unit, declared, sound_items, None if broken_labels else formulas)
 
     def group(self, parsed: ParsedItems, problems: Problems) -> GroupedItems | None:
-        aten = group_variants(parsed.family, parsed.declared, self.rules.profile, problems)
+        aten = group_variants(parsed.unit.name, parsed.declared, self.rules.profile, problems)
         if aten is None:
             return None
         listed = resolve(parsed.items, aten.family, self._operator_names, problems)
         check_split_groups(listed, aten.family, problems)
-        return GroupedItems(aten, listed)
+        return GroupedItems(parsed.unit, aten, listed, parsed.formulas)
 
     def _operator_names(self) -> list[str]:
         """Returns every name that an item may use. Only the fix for an unknown name looks this far."""
@@ -150,8 +168,6 @@ class BackendTarget(Target[ParsedItems, GroupedItems]):
         style = self.context.options.style
         registrations = Registrar(aten, self.backend, profile, style, problems).register(grouped.listed)
         items = {listed.operator: listed.item for listed in grouped.listed}
-        if style.extends_backends:
-            warn_of_lost_backward(registrations, items, self.backend, problems)
         check_kernel_names(registrations, items, profile, problems)
         custom = [item.custom for item in items.values() if item.custom is not None]
         family = replace(
@@ -161,7 +177,12 @@ class BackendTarget(Target[ParsedItems, GroupedItems]):
             indices=_indices(aten, registrations),
         )
         warn_of_unreachable_kernels(custom, family, problems)
-        return IndexedFamily.of(family, registrations)
+        indexed = self._with_derivatives(
+            grouped.unit, IndexedFamily.of(family, registrations), grouped.formulas, problems
+        )
+        if indexed is not None and style.extends_backends:
+            warn_of_lost_backward(indexed, items, self.backend, problems)
+        return indexed
 
     def user_functions(self, family: IndexedFamily) -> list[UserFunction]:
         return backend_functions(family.registrations, self.rules.profile)
@@ -203,7 +224,9 @@ def _indices(aten: Family, registrations: list[Registration]) -> dict[str, Backe
     return indices
 
 
-def backend_targets(aten_entries: Sequence[Entry], setup: Setup, problems: Problems) -> list[BackendTarget]:
+def backend_targets(
+    aten_entries: Sequence[Entry], formulas: Sequence[Entry], setup: Setup, problems: Problems
+) -> list[BackendTarget]:
     """Returns a target for each backend's file, even for one whose mistakes it has added to `problems`."""
     aten_families = by_family(aten_entries)
     first_places: dict[str, Place] = {}
@@ -215,7 +238,10 @@ def backend_targets(aten_entries: Sequence[Entry], setup: Setup, problems: Probl
             problems.error(f"two files are for the backend '{file.name}'", file.place, "join the two files", related)
             file = file._replace(name=input_file.path)
         first_places.setdefault(file.name, file.place)
-        targets.append(BackendTarget(file, aten_families, setup))
+        targets.append(BackendTarget(file, aten_families, formulas, setup))
+        if formulas and not problems.errors and not (file.backend and file.backend.autograd_key):
+            message = "formulas need a backend that lists operators, and for which torch has an autograd key"
+            problems.error(message, formulas[0].place, "", (file.place, "this is not one"))
     return targets
 
 

@@ -6,7 +6,7 @@ from ..base.diagnostics import Problems
 from ..cpp.signatures import api_of
 from ..model.backend import Backend, Item, Listed
 from ..model.operator import Family, Group, Kernel, Operator
-from ..model.registration import Registration, Route
+from ..model.registration import IndexedFamily, Registration, Route
 from ..profiles.backend_facts import backend_facts
 from ..profiles.profile import Profile
 from .families import groups_by_operator
@@ -33,14 +33,14 @@ def check_split_groups(listed_operators: Sequence[Listed], family: Family, probl
             problems.error(message, listed.item.place, "move them into one list", (first.item.place, _OTHER))
 
 
-def warn_of_lost_backward(
-    registrations: Sequence[Registration], items: Items, backend: Backend, problems: Problems
-) -> None:
+def warn_of_lost_backward(family: IndexedFamily, items: Items, backend: Backend, problems: Problems) -> None:
     """Warns of a kernel that replaces the composite one through which autograd would have differentiated."""
     if not backend.autograd_key:
         return
-    with_backward = {each.operator for each in registrations if each.key.name == backend.autograd_key}
-    for registration in registrations:
+    with_backward = {each.operator for each in family.registrations if each.key.name == backend.autograd_key}
+    if family.autograd is not None:
+        with_backward.update(derivative.operator for derivative in family.autograd.derivatives)
+    for registration in family.registrations:
         operator = registration.operator
         if registration.key.name != backend.key or operator is not registration.origin:
             continue

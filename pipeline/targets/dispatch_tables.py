@@ -1,6 +1,8 @@
 """What ATen and libraries share: their entries define the operators, and name the kernels in `dispatch:` tables."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..base.diagnostics import Problems
 from ..cpp.clashes import check_overloads
@@ -20,6 +22,9 @@ from .target import Target
 from .unit import Unit
 from .user_functions import UserFunction, meta_definition
 
+if TYPE_CHECKING:
+    from ..model.autograd.matching import FamilyEntries
+
 #: The products that both ATen and libraries choose.
 COMMON_PRODUCTS = (
     OPERATOR_STRUCTS,
@@ -37,6 +42,7 @@ class ParsedFamily(NamedTuple):
 
     unit: Unit
     declared: list[Declared]
+    formulas: FamilyEntries | None
 
 
 class GroupedFamily(NamedTuple):
@@ -44,6 +50,7 @@ class GroupedFamily(NamedTuple):
 
     unit: Unit
     grouped: Grouped
+    formulas: FamilyEntries | None
 
 
 class DispatchTableTarget(Target[ParsedFamily, GroupedFamily]):
@@ -51,9 +58,10 @@ class DispatchTableTarget(Target[ParsedFamily, GroupedFamily]):
 
     def parse(self, unit: Unit, problems: Problems) -> ParsedFamily | None:
         declared = parse_entries(unit.read(OPERATORS), self.rules, problems)
+        formulas = self._parse_formulas(unit, problems)
         if declared is None:
             return None
-        return ParsedFamily(unit, declared)
+        return ParsedFamily(unit, declared, formulas)
 
     def group(self, parsed: ParsedFamily, problems: Problems) -> GroupedFamily | None:
         errors_before = problems.errors
@@ -63,13 +71,17 @@ class DispatchTableTarget(Target[ParsedFamily, GroupedFamily]):
         check_overloads(grouped.family, self.rules.profile, problems)
         if problems.errors > errors_before:
             return None
-        return GroupedFamily(parsed.unit, grouped)
+        return GroupedFamily(parsed.unit, grouped, parsed.formulas)
 
     def index(self, grouped: GroupedFamily, problems: Problems) -> IndexedFamily | None:
         family = index_kernels(grouped.grouped, self.rules.profile, problems)
         if family is None:
             return None
-        return IndexedFamily.of(family, table_registrations(family, self.rules.profile))
+        indexed = IndexedFamily.of(family, table_registrations(family, self.rules.profile))
+        return self._with_derivatives(grouped.unit, indexed, grouped.formulas, problems)
+
+    def _labels(self) -> list[str]:
+        return [entry.label for entries in self.families.values() for entry in entries]
 
     def user_functions(self, family: Family) -> list[UserFunction]:
         functions = []

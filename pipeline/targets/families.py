@@ -1,4 +1,4 @@
-"""Which family an entry belongs to, and which group an operator."""
+"""Which library and which family an entry belongs to, and which group an operator."""
 
 from collections.abc import Iterable
 
@@ -22,6 +22,14 @@ def by_family(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
         if len(members) > MAX_FAMILY_ENTRIES:
             raise fail(f"'{entry.name}' has more than the limit of {MAX_FAMILY_ENTRIES:,} variants", entry.place)
     return families
+
+
+def by_namespace(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+    """Returns the entries of each library, in order of its name."""
+    libraries: dict[str, list[Entry]] = {}
+    for entry in entries:
+        libraries.setdefault(entry.namespace, []).append(entry)
+    return dict(sorted(libraries.items()))
 
 
 def groups_by_operator(family: Family) -> dict[Operator, Group]:

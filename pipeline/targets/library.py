@@ -1,6 +1,6 @@
 """The target of a library: the custom operators of one namespace."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..base.diagnostics import Problems
 from ..base.forms import Emitted
@@ -29,12 +29,22 @@ _RESERVED_NAMESPACES = frozenset(["aten", "at", "ATen", "c10", "std", "torch", "
 class LibraryTarget(DispatchTableTarget):
     """Generates the API, the schemas and the registrations of one namespace, whose entries may be in several files."""
 
-    def __init__(self, namespace: str, entries: Iterable[Entry], setup: Setup) -> None:
+    def __init__(self, namespace: str, entries: Iterable[Entry], formulas: Sequence[Entry], setup: Setup) -> None:
         name = f"{namespace}::"
-        project = setup.project._replace(families=by_family(entries))
+        project = setup.project._replace(families=by_family(entries), formulas=formulas)
         rules = Rules(project.profile, frozenset(project.tags), namespace=namespace)
         context = Context(project.profile, project.options, library_layout(namespace, project.options), setup.templates)
-        super().__init__(name, project, rules, context, _PRODUCTS, setup.salt_ingredients(name, _PRODUCTS))
+        products, differentiation = list(_PRODUCTS), None
+        if project.files.derivatives:
+            from ..products.autograd.custom import LIBRARY_DERIVATIVES
+            from .derivatives import Differentiation, dispatch_table_scope
+
+            products.append(LIBRARY_DERIVATIVES)
+            differentiation = Differentiation(
+                formulas, dispatch_table_scope(project.profile, self._labels, is_aten=False)
+            )
+        salt_ingredients = setup.salt_ingredients(name, products)
+        super().__init__(name, project, rules, context, products, salt_ingredients, differentiation=differentiation)
         self._mistake_in_name = _mistake_in(namespace)
         # A misnamed library has no files. Its families only report the mistake.
         if self._mistake_in_name is None:
@@ -79,12 +89,3 @@ def _mistake_in(namespace: str) -> str | None:
         return "this one has no namespace"
     reason = "is reserved" if namespace in _RESERVED_NAMESPACES else reserved_names.against_namespace(namespace)
     return f"the namespace '{namespace}' {reason}" if reason else None
-
-
-def library_targets(entries: Iterable[Entry], setup: Setup) -> list[LibraryTarget]:
-    """Returns a target for each namespace among the entries."""
-    by_namespace: dict[str, list[Entry]] = {}
-    for entry in entries:
-        namespace, _, _ = entry.name.rpartition("::")
-        by_namespace.setdefault(namespace, []).append(entry)
-    return [LibraryTarget(namespace, by_namespace[namespace], setup) for namespace in sorted(by_namespace)]

@@ -12,6 +12,8 @@ from ..profiles.profile import load_profile
 from ..read.tags import read_tags
 from ..syntax.entries import Entry
 from ..syntax.input_file import InputFile
+from .families import by_namespace
+from .formula_owners import aten_formulas, divide_formulas
 from .target import AnyTarget, Setup
 
 
@@ -25,7 +27,7 @@ def choose_targets(
 ) -> list[AnyTarget]:
     """Returns a target for each library's namespace and for each backend, or ATen's if there are neither.
 
-    `entries` has the entries of ATen's and of each library's file, by path. `salt` is the generator's identity.
+    `entries` has the entries of each file of operators or of formulas, by path. `salt` is the generator's identity.
     Mistakes in a backend's file as a whole go to `problems`, so that its families are still checked. Any other mistake
     raises Failure.
     """
@@ -37,20 +39,23 @@ def choose_targets(
         return entries[file.path]
 
     setup = Setup(_project(files, version, options), Templates(files.overrides), salt)
-    targets: list[AnyTarget] = []
-    if files.libraries:
-        from .library import library_targets
-
-        library_entries = [entry for file in files.libraries for entry in entries_of(file)]
-        targets += library_targets(library_entries, setup)
-    if files.backends:
-        from .backend import backend_targets
-
-        targets += backend_targets(entries_of(files.aten_operators), setup, problems)
     if not files.libraries and not files.backends:
         from .aten import AtenTarget
 
-        targets.append(AtenTarget(entries_of(files.aten_operators), setup))
+        formulas = aten_formulas(files, entries) if files.aten_derivatives else None
+        return [AtenTarget(entries_of(files.aten_operators), formulas, setup)]
+
+    libraries = by_namespace(entry for file in files.libraries for entry in entries_of(file))
+    of_libraries, of_backend = divide_formulas(files, entries, libraries, problems)
+    targets: list[AnyTarget] = []
+    if libraries:
+        from .library import LibraryTarget
+
+        targets += [LibraryTarget(name, libraries[name], of_libraries[name], setup) for name in libraries]
+    if files.backends:
+        from .backend import backend_targets
+
+        targets += backend_targets(entries_of(files.aten_operators), of_backend, setup, problems)
     return targets
 
 

@@ -23,7 +23,9 @@ from .unit import Kind, Unit
 from .user_functions import UserFunction
 
 if TYPE_CHECKING:
+    from ..model.autograd.matching import FamilyEntries
     from ..model.backend import Backend
+    from .derivatives import Differentiation
 
 Parsed = TypeVar("Parsed")
 Grouped = TypeVar("Grouped")
@@ -74,6 +76,7 @@ class Target(ABC, Generic[Parsed, Grouped]):
         products: Sequence[Product],
         salt_ingredients: list[digest.Ingredient],
         stage_reads: Sequence[Read[Any]] = (),
+        differentiation: Differentiation | None = None,
     ) -> None:
         """`stage_reads` are what the stages read besides `OPERATORS`. Raises Failure if a read finds a mistake."""
         #: Unique in a run: "ATen", a library's namespace followed by "::", or a backend's dispatch key.
@@ -89,7 +92,8 @@ class Target(ABC, Generic[Parsed, Grouped]):
         self.units: list[Unit] = []
         self._salt = digest.of_ingredients(salt_ingredients)
         self._impl_files = project.files.impl
-        reads = [OPERATORS, *stage_reads]
+        self._differentiation = differentiation
+        reads = [OPERATORS, *stage_reads, *(differentiation.reads if differentiation else ())]
         for product in products:
             reads.extend(product.reads)
         self._selections = {read: read.select(project) for read in dict.fromkeys(reads)}
@@ -114,13 +118,26 @@ class Target(ABC, Generic[Parsed, Grouped]):
         self.units.append(Unit(self.name, Kind.FORMS, FORMS, self._salt, self._values(FORMS)))
 
     def _add_family_units(self, names: Iterable[str]) -> None:
-        self.units.extend(self.family_unit(name) for name in sorted(names))
+        with_formulas = self._differentiation.families if self._differentiation else set()
+        self.units.extend(self.family_unit(name) for name in sorted(with_formulas.union(names)))
 
     def _add_check_unit(self) -> None:
         """Adds the unit that checks the families so far against the `--impl` files, if there are any of both."""
         families = [unit for unit in self.units if unit.kind is Kind.FAMILY]
         if self._impl_files and families:
             self.units.append(check_unit(self.name, self._salt, families, self._impl_files))
+
+    def _parse_formulas(self, unit: Unit, problems: Problems) -> FamilyEntries | None:
+        """Returns None if the run has no formulas, or if the family's have an error."""
+        return self._differentiation.parse(unit, problems) if self._differentiation else None
+
+    def _with_derivatives(
+        self, unit: Unit, family: IndexedFamily, formulas: FamilyEntries | None, problems: Problems
+    ) -> IndexedFamily | None:
+        """Ends the index stage, given what `_parse_formulas` returned."""
+        if self._differentiation is None:
+            return family
+        return None if formulas is None else self._differentiation.index(unit, family, formulas, problems)
 
     @abstractmethod
     def parse(self, unit: Unit, problems: Problems) -> Parsed | None:
