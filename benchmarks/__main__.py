@@ -18,7 +18,7 @@ from .installs import short_name
 from .tables import print_comparisons, print_rows
 from .workspace import CASES, LARGE
 
-PARTS = ("generation", "compiling", "library", "launcher", "backend")
+PARTS = ("generation", "compiling", "autograd", "library", "launcher", "backend")
 ALL_CASES = [*CASES, LARGE]
 
 

@@ -131,9 +131,9 @@ class TorchgenBuild:
         (self.folder / "build.ninja").write_text(f"{text}build library.so: link {objects}\n")
 
     def count_outdated(self) -> int:
-        """Returns the number of Register files that ninja would compile."""
+        """Returns the number of generated files that ninja would compile."""
         planned = subprocess.run([*self._ninja, "-n"], cwd=self.folder, capture_output=True, text=True, check=True)
-        return planned.stdout.count("-c out/ATen/Register")
+        return planned.stdout.count("-c out/")
 
     def compile(self) -> float:
         """Returns the seconds that ninja takes."""

@@ -37,6 +37,7 @@ _STARTERS = {
             "csrc/memory.cpp",
             "csrc/runtime.cpp",
             "csrc/toy.h",
+            "derivatives.yaml",
             "opforge.toml",
             "torch_toy.py",
             "train.py",

@@ -1,4 +1,5 @@
 # opforge_generate(<target> [OPS <file>...] [BACKEND <file>...] [ATEN <folder>]
+#                  [DERIVATIVES <file>...] [HEADERS <file>...]
 #                  [OUT <folder>] [DEVICES cpu|cuda|xpu...] [UNITY ON|OFF] [OPTIONS <argument>...])
 #
 # Gives <target> the sources that `opforge generate` writes for these inputs, and their include path.
@@ -13,7 +14,7 @@ cmake_policy(VERSION 3.20)
 find_program(OPFORGE_EXECUTABLE opforge HINTS "${CMAKE_CURRENT_LIST_DIR}/../../../../../bin" REQUIRED)
 
 function(opforge_generate target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "ATEN;OUT;UNITY" "OPS;BACKEND;DEVICES;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "ATEN;OUT;UNITY" "OPS;BACKEND;DERIVATIVES;HEADERS;DEVICES;OPTIONS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "opforge_generate: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   elseif(NOT TARGET ${target})
@@ -31,7 +32,7 @@ function(opforge_generate target)
   set(state "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.opforge")
 
   set(command "${OPFORGE_EXECUTABLE}" generate "--out=${out}" "--output-dependencies=${state}/files.cmake")
-  foreach(kind IN ITEMS OPS BACKEND ATEN)
+  foreach(kind IN ITEMS OPS BACKEND ATEN DERIVATIVES HEADERS)
     string(TOLOWER ${kind} option)
     foreach(input IN LISTS arg_${kind})
       list(APPEND command "--${option}=${input}")
@@ -85,6 +86,12 @@ function(opforge_generate target)
 
   target_sources(${target} PRIVATE ${sources})
   target_include_directories(${target} BEFORE PUBLIC "$<BUILD_INTERFACE:${out}>")
+  # Generated files hold no paths, so they include each header by its name alone.
+  foreach(header IN LISTS arg_HEADERS)
+    cmake_path(ABSOLUTE_PATH header BASE_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" NORMALIZE)
+    cmake_path(GET header PARENT_PATH folder)
+    target_include_directories(${target} PRIVATE "${folder}")
+  endforeach()
   set_property(SOURCE ${sources} TARGET_DIRECTORY ${target} PROPERTY GENERATED TRUE)
   # Two generated files may define one name in their anonymous namespaces.
   set_property(SOURCE ${sources} TARGET_DIRECTORY ${target} PROPERTY SKIP_UNITY_BUILD_INCLUSION TRUE)

@@ -7,7 +7,7 @@ from ..model.autograd.formulas import DEFAULT, Formula, Formulas, named_results
 from ..model.located_schema import LocatedSchema
 from ..syntax.cpp_expression import read_expression
 from ..syntax.entries import Entry
-from ..syntax.nodes import Mapping, Node, Scalar, Sequence, as_bool, as_text, describe, scalar_text
+from ..syntax.nodes import Mapping, Node, Scalar, Sequence, as_bool, as_text, describe, is_blank, scalar_text
 from .schema_parser import parse_schema
 
 _FLAGS = "output_differentiability"
@@ -135,8 +135,11 @@ def _read_lines(lines: _Pairs, formulas: Formulas, problems: Problems) -> None:
             problems.error("one formula cannot be for both arguments and results", key.place, "split it in two")
         elif is_ignored:
             formulas.ignored += names
-        elif scalar := as_text(value, f"the formula of '{key.text}'", problems):
-            expression = read_expression(scalar, problems)
+        elif not isinstance(value, Scalar) or is_blank(value):
+            message = f"the formula of '{key.text}' must be a C++ expression, but is {describe(value)}"
+            problems.error(message, value.place, "write one after the colon, in quotes if it starts with a bracket")
+        else:
+            expression = read_expression(value, problems)
             if expression is not None:
                 same_direction = formulas.reverse if names[0] in arguments else formulas.forward
                 same_direction.append(Formula(names, key.place, expression))
@@ -159,7 +162,7 @@ def _check_name(
         fix = f"say which results are differentiable under '{_FLAGS}'"
         problems.error(f"only an argument can be {_NON_DIFFERENTIABLE}", name.place, fix)
     elif not is_ignored and values[name.text].type.text not in _DIFFERENTIABLE_TYPES:
-        message = f"'{name.text}' is a '{values[name.text].type}', and cannot have a derivative"
+        message = f"'{name.text}' has the type '{values[name.text].type}', and cannot have a derivative"
         problems.error(message, name.place, f"formulas are for the types {', '.join(_DIFFERENTIABLE_TYPES)}")
     else:
         given[name.text] = name

@@ -3,7 +3,7 @@
 import pytest
 from support.commands import errors
 from support.files import edit
-from support.installed_torch import ATEN, NATIVE_FUNCTIONS, make_aten, torch_entries
+from support.installed_torch import ATEN, AUTOGRAD, NATIVE_FUNCTIONS, make_aten, torch_entries
 from support.schemas import faults
 
 #: What to replace in torch's file, with what, and what the one error then says.
@@ -64,4 +64,5 @@ def test_one_of_atens_files_given_to_ops_gets_one_message(tmp_path, text, fix):
 
 def test_the_json_schemas_find_no_mistake_in_torchs_files():
     assert faults("operators", NATIVE_FUNCTIONS) == []
+    assert faults("derivatives", (AUTOGRAD / "derivatives.yaml").read_text("utf-8")) == []
     assert faults("tags", (ATEN / "native/tags.yaml").read_text("utf-8")) == []

@@ -10,6 +10,7 @@ Each file is a list of cases on one topic. The cases are a sample of the rules, 
     input      the text of the input
     data_file  instead of `input`: another project's file, under ../shared/data; without it the case is skipped
     tags       optional: the text of native/tags.yaml, where the error must then be
+    formulas   optional: the text of a derivatives file, where the error must then be unless `in_input` is true
     impl       optional: the text of a file for --impl
     expect     accept: there is no error
                refuse: there is exactly one, and the next three fields describe it
@@ -28,9 +29,13 @@ from support.installed_torch import ATEN, make_aten
 from support.marks import needs_data
 from support.paths import DATA
 
-FIELDS = {"name", "rule", "torchgen", "kind", "input", "data_file", "tags", "impl", "expect", "at", "message", "fix"}
+FIELDS = {
+    *("name", "rule", "torchgen", "kind", "input", "data_file", "tags", "formulas", "in_input", "impl"),
+    *("expect", "at", "message", "fix"),
+}
 OPERATORS_FILE = Path("native/native_functions.yaml")
 TAGS_FILE = Path("native/tags.yaml")
+FORMULAS_FILE = Path("formulas.yaml")
 
 
 def load_cases():
@@ -68,6 +73,11 @@ def write_inputs(case):
     if "impl" in case:
         Path("impl.cpp").write_text(case["impl"], encoding="utf-8")
         options += ["--impl", "impl.cpp"]
+
+    if "formulas" in case:
+        FORMULAS_FILE.write_text(case["formulas"], encoding="utf-8")
+        options += ["--derivatives", FORMULAS_FILE]
+        path = path if case.get("in_input") else FORMULAS_FILE
 
     if "tags" in case:
         TAGS_FILE.write_text(case["tags"], encoding="utf-8")

@@ -52,11 +52,16 @@ def make_checkout(folder, operators):
     copy(INPUTS / "aten" / operators, aten / "native/native_functions.yaml")
     copy(INPUTS / "aten/tags.yaml", aten / "native/tags.yaml")
     copy(INPUTS / "aten/fallback_ops.py", folder / "torchgen/aoti/fallback_ops.py")
-    (aten / "templates").mkdir()
-    frames = (INPUTS / "aten/frames.txt").read_text(encoding="utf-8")
-    _introduction, *parts = re.split(r"^==> (\S+) <==\n", frames, flags=re.MULTILINE)
-    for frame, text in zip(parts[::2], parts[1::2], strict=True):
-        (aten / "templates" / frame).write_text(text, encoding="utf-8")
+    unpack(INPUTS / "aten/frames.txt", aten / "templates")
+    unpack(INPUTS / "aten/autograd.txt", folder / "tools/autograd")
+
+
+def unpack(bundle, folder):
+    """Writes each file of a text in which a line `==> NAME <==` starts one."""
+    _introduction, *parts = re.split(r"^==> (\S+) <==\n", bundle.read_text(encoding="utf-8"), flags=re.MULTILINE)
+    for name, text in zip(parts[::2], parts[1::2], strict=True):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
 
 
 def copy(source, destination):

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 from support.commands import spawn
-from support.edited_projects import PROJECTS
 from support.files import snapshot
-from support.random_edits import OUT, Session
+from support.random_edits import OUT, PROJECTS, Session
 
 
 def cold_run_elsewhere(project, hash_seed):

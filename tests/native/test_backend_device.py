@@ -103,7 +103,15 @@ DEVICE_ONLY = {
     "torch.ops.more.halves(9)": "4",
     "torch.autograd.grad(torch.ops.more.twice(x.requires_grad_()).sum(), x)[0].mean().item()": "2.0",
     "torch.inference_mode()(torch.ops.more.twice)(row).sum().item()": "18.0",
-    "torch.ops.toy.swish(row.requires_grad_()).grad_fn.name().endswith('Swish>')": "True",
+    "torch.ops.toy.swish(row.requires_grad_()).grad_fn.name()": "'SwishBackward0'",
+    "torch.autograd.gradcheck(torch.ops.toy.swish, (x.double().requires_grad_(), 1.5), check_forward_ad=True)": "True",
+    "torch.autograd.gradgradcheck(torch.ops.toy.swish, (x.double().requires_grad_(), 1.5))": "True",
+    "torch.func.grad(torch.func.grad(torch.ops.toy.swish))(new(0.0)).item()": "0.5",
+    "torch.autograd.grad(row.requires_grad_().erf().sum(), row)[0].tolist()": ["14.0", "21.0", "28.0"],
+    "torch.autograd.grad((row.requires_grad_() * 1).erf_().sum(), row)[0].tolist()": ["14.0", "21.0", "28.0"],
+    "torch.func.jvp(torch.erf, (row,), (row,))[1].tolist()": ["28.0", "63.0", "112.0"],
+    "row.cpu().requires_grad_().erf().grad_fn._saved_self.tolist()": ["2.0", "3.0", "4.0"],
+    "torch.ops.more.step_(x.requires_grad_() * 1, row).sum().backward()": "for more::step_ is not implemented",
     "(x.to('toy:1') + 1).relu_().device.index, (x.to('toy:1') - 1).device.index": ["1", "1"],
     "[(e.record(), e.synchronize(), e.query())[2] for e in [torch.Event('toy')]]": ["True"],
     "torch.gather(v.to('toy:1'), 0, i)": "same device",
@@ -152,6 +160,7 @@ def outcomes(device, build):
     shutil.copytree(device / "csrc", folder / "csrc")
     source = include_all(folder / "all.cpp", ["more.cpp", "primary/RegisterPrivateUse1.cpp"])
     inputs = ("--backend", MORE_OPERATORS / "more.yaml", "--sources", source, device / "build/libtoy.so")
+    inputs += ("--derivatives", MORE_OPERATORS / "derivatives.yaml")
     build(folder, *inputs, "--shards", 3, "--out", "more", "--library", device / "libmore.so")
     assert len(list(folder.glob("more/.opforge/compile/lean/Register*.cpp"))) > 3
     calls = [*ACCEPTED, *REFUSED, *DEVICE_ONLY]

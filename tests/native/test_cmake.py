@@ -36,6 +36,10 @@ SPARSE = """\
   dispatch:
     SparseCPU: twice_sparse
 """
+FORMULAS = """\
+- name: blend::mix(Tensor self, Tensor other, float weight=0.5) -> Tensor
+  self: grad * rest(weight)
+"""
 MAIN = """
     #include <ATen/ops/full.h>
     #include <blend/Functions.h>
@@ -131,11 +135,17 @@ def test_bad_input_stops_the_configure_step(tmp_path):
 
 def test_the_example_builds_a_library_that_torch_loads(tmp_path):
     source = shutil.copytree(ROOT / "examples/cmake", tmp_path / "example")
+    edit(source / "CMakeLists.txt", "OPS ops.yaml", "OPS ops.yaml DERIVATIVES formulas.yaml HEADERS inner/rest.h")
+    write(source / "formulas.yaml", FORMULAS)
+    write(source / "inner/rest.h", "inline double rest(double weight) { return 1 - weight; }")
     cmake("-S", source, "-B", "build", "-G", "Ninja", f"-DPython_EXECUTABLE={sys.executable}")
     cmake("--build", "build", "--parallel", "2")
     assert "no work to do" in cmake("--build", "build")
-    code = "print(torch.ops.blend.mix(torch.zeros(1), torch.ones(1), 0.25).item())"
-    assert in_torch("build/libblend.so", code) == ["0.25"]
+    code = """
+        result = torch.ops.blend.mix(x := torch.zeros(1, requires_grad=True), torch.ones(1), 0.25)
+        print(result.item(), torch.autograd.grad(result, x)[0].item())
+    """
+    assert in_torch("build/libblend.so", code) == ["0.25 0.75"]
 
 
 def test_a_program_keeps_the_registrations_of_a_static_library(tmp_path):

@@ -234,12 +234,17 @@ def test_the_example_compiles_with_doit_and_runs(tmp_path):
     shutil.copytree(ROOT / "examples/signal", tmp_path, dirs_exist_ok=True)
     shutil.copy(ROOT / "dodo.py", tmp_path)
     variables = ("ops=ops.yaml", "sources=kernels.cpp", "out=build", "library=libdsp.so")
+    variables += ("derivatives=derivatives.yaml", "headers=gradients.h")
     result = spawn("doit", "compile", *variables, CXX=QUICK_COMPILER, CXXFLAGS="-O0")
     assert result.status == 0 and f"library: {tmp_path / 'libdsp.so'}" in result.out, result.err
     code = """
         x = torch.tensor([-2.0, 0.25, 4.0])
         print(torch.ops.dsp.soft_threshold(x).tolist(), torch.ops.dsp.soft_threshold_(x.clone(), 1.0).tolist())
         print(torch.ops.dsp.ema(x, 0.5, out=torch.empty(0)).tolist(), torch.ops.dsp.ema(x.to("meta"), 0.5).shape)
+        inputs = (torch.linspace(-2, 3, 8, dtype=torch.double).view(2, 4).requires_grad_(), 0.4)
+        for function in (torch.ops.dsp.soft_threshold, torch.ops.dsp.ema):
+            first = torch.autograd.gradcheck(function, inputs, check_forward_ad=True)
+            print(first, torch.autograd.gradgradcheck(function, inputs))
     """
-    expected = ["[-1.5, 0.0, 3.5] [-1.0, 0.0, 3.0]", "[-2.0, -0.875, 1.5625] torch.Size([3])"]
+    expected = ["[-1.5, 0.0, 3.5] [-1.0, 0.0, 3.0]", "[-2.0, -0.875, 1.5625] torch.Size([3])"] + ["True True"] * 2
     assert in_torch(tmp_path / "libdsp.so", code) == expected

@@ -31,6 +31,11 @@ def test_all_of_aten_has_torchgens_interface(seldom_collected):
     assert interface_differences("theirs", "ours/ATen") == []
 
 
+def test_atens_autograd_code_has_torchgens_registrations_nodes_and_declarations(tmp_path, seldom_collected):
+    compared, differences = oracle.compare_autograd(tmp_path, ATEN)
+    assert (compared > 9000, differences) == (True, [])
+
+
 def compare(source, flags):
     theirs = oracle.run("torchgen.gen", Path("theirs"), source, flags)
     compared, differences = oracle.compare_runs(theirs, oracle.run("opforge torchgen", Path("ours"), source, flags))

@@ -6,6 +6,7 @@ A case is a mode of the installed torch (per-operator, aggregated, rocm, devices
 whitelist, update), a release (2.14.1, 2.15.0, 2.16.0), or a vendor folder's name. The default is all, at about a minute
 each. A case compares the files written, the CMake lists, the C++ interface with nothing skipped, and what each
 AOTInductor shim calls. The shim headers that the wheel ships must pass the check, and survive an update unchanged.
+A release also compares `--autograd` with its autograd step.
 
 A release is taken from DIR/<release>/, an unpacked wheel. If that is absent, `pip download --no-deps` fetches it, which
 may be most of a gigabyte. A vendor folder holds native/native_functions.yaml and native/tags.yaml, as those of
@@ -99,6 +100,8 @@ def main():
                 root = unpacked(case, (options.releases or work / "releases").resolve() / case)
                 source, shipped = root / "torchgen/packaged/ATen", root / "torch/include" / SHIMS
                 compared, found = compare(work / case, source, [oracle.PER_OPERATOR], root, shipped)
+                of_autograd, in_autograd = oracle.compare_autograd(work / case, source, root)
+                compared, found = compared + of_autograd, found + in_autograd
             print(f"{case}: {compared} compared, {len(found)} differences", flush=True)
             print("".join(f"  {line[:400]}\n" for line in found[:25]), end="", flush=True)
             failed |= bool(found)

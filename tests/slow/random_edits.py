@@ -17,12 +17,14 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from support.edited_projects import PROJECTS
-from support.random_edits import Session
+from support.random_edits import PROJECTS, Session
 
 EDITS_PER_SESSION = 100
 #: The projects of successive sessions. The quick ones come more often.
-ROTATION = ("libraries", "aten", "backend", "libraries", "drop-in", "backend")
+ROTATION = (
+    *("libraries", "aten", "backend", "library-formulas", "aten-formulas"),
+    *("backend-formulas", "libraries", "drop-in", "backend"),
+)
 
 
 def parse_arguments():

@@ -409,4 +409,4 @@ class Backend(Project):
         self.texts[self._aten_yaml] = re.sub(pattern, rf"\g<1>{name}", self.texts[self._aten_yaml])
 
 
-PROJECTS = {"aten": Aten, "drop-in": DropIn, "libraries": Libraries, "backend": Backend}
+PLAIN_PROJECTS = {"aten": Aten, "drop-in": DropIn, "libraries": Libraries, "backend": Backend}

@@ -21,6 +21,7 @@ def _folder_of(package):
 
 TORCH = _folder_of("torch")
 ATEN = _folder_of("torchgen") / "packaged/ATen"
+AUTOGRAD = ATEN.parent / "autograd"
 NATIVE_FUNCTIONS = (ATEN / "native/native_functions.yaml").read_text(encoding="utf-8")
 
 

@@ -2,10 +2,11 @@
 
 import re
 import shutil
+import sys
 from pathlib import Path
 
-from support import interface_diff
-from support.commands import spawn
+from support import autograd_diff, interface_diff
+from support.commands import generate, output_of, spawn
 from support.installed_torch import torch_entries
 
 SELECTION = """\
@@ -40,6 +41,13 @@ XPU_BUILD = [
     *("--backend-whitelist", "XPU", "SparseXPU", "SparseCsrXPU", "NestedTensorXPU"),
     *("--static-dispatch-backend", "--update-aoti-c-shim", "--extend-aoti-c-shim"),
 ]
+_AUTOGRAD_STEP = """
+import sys
+from torchgen.packaged.autograd.gen_autograd import gen_autograd
+from torchgen.selective_build.selector import SelectiveBuilder
+
+gen_autograd(*sys.argv[1:], SelectiveBuilder.get_nop_selector())
+"""
 _SHIM_CALL = re.compile(r"^AOTITorchError (\w+)\(.*?\b(at::[\w:<>]+)\((.*?)\);", re.M | re.S)
 
 
@@ -58,6 +66,19 @@ def run(command, folder, source, flags, package=None, headers=None):
     result = spawn(*command.split(), *places, *flags, cwd=folder, **environment)
     assert result.status == 0, result.err
     return folder
+
+
+def compare_autograd(work, source, package=None):
+    """Runs torchgen's autograd step and `--autograd` on an ATen folder that has `autograd` beside it.
+
+    Returns the number of items compared, and the differences. torchgen is taken from `package`.
+    """
+    theirs, ours = work / "torchgen-autograd", work / "opforge-autograd"
+    theirs.mkdir(parents=True, exist_ok=True)
+    places = (source / "native/native_functions.yaml", source / "native/tags.yaml", theirs, source.parent / "autograd")
+    output_of(sys.executable, "-c", _AUTOGRAD_STEP, *places, **({"PYTHONPATH": str(package)} if package else {}))
+    generate("--aten", source, "--autograd", "--out", ours)
+    return autograd_diff.compare(theirs, ours / "torch/csrc/autograd/generated")
 
 
 def _files(folder):

@@ -23,10 +23,12 @@ from opforge.store.stored_plan import StoredPlan
 from opforge.system.stamps import NO_STAMP
 from support.commands import opforge
 from support.damage import damage
-from support.edited_projects import PROJECTS
+from support.edited_formulas import PROJECTS_WITH_FORMULAS
+from support.edited_projects import PLAIN_PROJECTS
 from support.files import snapshot
 from support.stopping import CRASHED, in_child, stop_at
 
+PROJECTS = PLAIN_PROJECTS | PROJECTS_WITH_FORMULAS
 OUT = "kept-out"
 CACHE = "kept-cache"
 COLD_OUT = "cold-out"
@@ -133,7 +135,7 @@ class Session:
         before = self.project.state()
         for _ in range(self._rng.choice([1, 3])):
             self._edit()
-        key = self._rng.choice([None, "CPU", "CUDA", "PrivateUse1", "CompositeExplicitAutograd"])
+        key = self._rng.choice([None, "CPU", "CUDA", "PrivateUse1", "CompositeExplicitAutograd", "Autograd"])
         self._note("write_one_key", key or "shared")
         [[_, *arguments]] = self.project.commands(OUT)
         parser = Parser("generate", INPUT_OPTIONS, RUN_OPTIONS)

@@ -24,6 +24,8 @@ custom:
     dispatch: {CompositeExplicitAutograd: fill_any}
 """
 
+#: The dispatch keys of the code that `--autograd` writes.
+AUTOGRAD_KEYS = "Autograd,ADInplaceOrView,Tracer"
 #: The dispatch keys that the OpInfo comparison builds, as `--keys` takes them.
 OPINFO_KEYS = (
     "CPU,Meta,BackendSelect,CompositeExplicitAutograd,CompositeExplicitAutogradNonFunctional,CompositeImplicitAutograd"

@@ -8,7 +8,7 @@ import yaml
 
 SCHEMAS = {
     name: json.loads((files("opforge") / "schemas" / f"{name}.json").read_text("utf-8"))
-    for name in ("operators", "backend", "tags")
+    for name in ("operators", "backend", "tags", "derivatives")
 }
 
 

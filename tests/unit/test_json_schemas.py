@@ -51,6 +51,8 @@ def test_every_dispatch_key_is_known():
         ("operators", "- {func: f() -> (), dispatch: {'CPU, CDUA': f}}"),
         ("operators", "- {func: f}"),
         ("tags", "- {tag: shiny}"),
+        ("derivatives", "[{name: sin, self: grad}]"),
+        ("derivatives", "[{name: f(), dispatch: {CUDA: {self: grad}}}]"),
         ("backend", "{backend: XLA}"),
         ("backend", "{backend: XLA, cpp_namespace: x, suported: [abs]}"),
         ("backend", "{backend: XLA, cpp_namespace: x, supported: [{abs.out: {structured: maybe}}]}"),
@@ -64,6 +66,7 @@ def test_our_own_files_are_valid():
     assert faults("operators", (ROOT / "examples/signal/ops.yaml").read_text("utf-8")) == []
     assert faults("backend", (STARTERS / "backend/backend.yaml").read_text("utf-8")) == []
     assert faults("backend", BACKEND) == []
+    assert faults("derivatives", (ROOT / "tests/native/derivatives/derivatives.yaml").read_text("utf-8")) == []
 
 
 @needs_data

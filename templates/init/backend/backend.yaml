@@ -36,5 +36,3 @@ supported:
 
 custom:
   - func: swish(Tensor self, float beta=1.0) -> Tensor
-    dispatch:
-      AutogradPrivateUse1: swish_autograd

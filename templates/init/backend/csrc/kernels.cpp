@@ -3,12 +3,10 @@
 
 #include <ATen/Dispatch.h>
 #include <ATen/OpMathType.h>
-#include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/ops/convolution.h>
 #include <ATen/ops/convolution_backward.h>
 #include <ATen/ops/native_batch_norm.h>
 #include <PrivateUse1NativeFunctions.h>
-#include <torch/csrc/autograd/custom_function.h>
 
 namespace toy {
 
@@ -87,35 +85,9 @@ void Kernels::structured_mm_out::impl(const at::Tensor& self, const at::Tensor& 
   });
 }
 
-// A custom operator: x * sigmoid(beta * x).
+// A custom operator: x * sigmoid(beta * x). Its gradient is in derivatives.yaml.
 at::Tensor Kernels::swish(const at::Tensor& self, double beta) {
   return upload(host(self).mul(beta).sigmoid().mul(host(self)));
-}
-
-namespace {
-
-struct Swish : torch::autograd::Function<Swish> {
-  static at::Tensor forward(torch::autograd::AutogradContext* context, const at::Tensor& self, double beta) {
-    static const auto op =
-        c10::Dispatcher::singleton().findSchemaOrThrow("toy::swish", "").typed<decltype(Kernels::swish)>();
-    context->save_for_backward({self});
-    context->saved_data["beta"] = beta;
-    const at::AutoDispatchBelowADInplaceOrView below_autograd;
-    return op.call(self, beta);
-  }
-
-  static torch::autograd::variable_list backward(
-      torch::autograd::AutogradContext* context, const torch::autograd::variable_list& grads) {
-    const at::Tensor scaled = context->get_saved_variables()[0].mul(context->saved_data["beta"].toDouble());
-    const at::Tensor gate = scaled.sigmoid();
-    return {grads[0].mul(gate).mul(scaled.sub(scaled.mul(gate)).add(1)), at::Tensor()};
-  }
-};
-
-}  // namespace
-
-at::Tensor Kernels::swish_autograd(const at::Tensor& self, double beta) {
-  return Swish::apply(self, beta);
 }
 
 }  // namespace toy

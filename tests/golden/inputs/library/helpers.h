@@ -1,0 +1,1 @@
+// It would declare blend_backward.
