@@ -51,6 +51,8 @@ class TorchgenAutogradBuild(TorchgenBuild):
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
+        # Its code needs a few more of the wheel's hidden functions than the stubs define. The library is never loaded.
+        self.libraries.append("-Wl,--unresolved-symbols=ignore-all")
         (add_formulas(folder) / GENERATED).mkdir(parents=True)
 
     def register_files(self) -> list[Path]:

@@ -10,6 +10,7 @@ COMMANDS = {
     "graph": "draw the task graph, with what the last run did",
     "watch": "generate or compile whenever an input is saved",
     "init": "start a library or a backend",
+    "import": "print the YAML for the TORCH_LIBRARY blocks of C++ sources",
     "clean": "remove the files that opforge wrote",
     "cache": "look after the cache: key, stats, verify, prune",
     "torchgen": "stand in for python -m torchgen.gen",

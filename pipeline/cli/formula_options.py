@@ -11,7 +11,7 @@ from ..base.diagnostics import Diagnostic, UsageError
 _HEADER_NAME = r"[^\x00-\x1f\"\\]+"
 #: A compiler would find these generated headers first, since they stand beside the sources that include the user's.
 _GENERATED_HEADER = (
-    r"(?i)(Functions|NativeFunctions|Operators|Nodes|VariableType|ViewFuncs)\.h"
+    r"(?i)(Functions|NativeFunctions|Operators|ExistingKernels|Nodes|VariableType|ViewFuncs)\.h"
     r"|(Autograd|Mutation|Registration|View|Trace)Support\.h"
 )
 
@@ -32,7 +32,7 @@ def _useless_options(values: Mapping[str, Any]) -> Iterator[Diagnostic]:
     has_formulas = values.get("autograd") or values.get("overlay") if is_aten else values.get("derivatives")
     if is_aten and values.get("derivatives") and not has_formulas:
         yield Diagnostic("--derivatives has no effect on ATen's own files", None, "add --autograd, or --overlay")
-    elif values.get("headers") and not has_formulas:
+    elif values.get("headers") and not has_formulas and not values.get("ops"):
         fix = "add --autograd, or --overlay" if is_aten else "add --derivatives"
         yield Diagnostic("--headers declare what formulas call, and this run has no formulas", None, fix)
     if values.get("derivatives") and len(set(values.get("backend", ()))) > 1:

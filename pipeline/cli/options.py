@@ -87,7 +87,9 @@ INPUT_OPTIONS = (
     Option("ops", PATHS, "a library of custom operators", "FILE"),
     Option("backend", PATHS, "an out-of-tree backend's YAML", "FILE"),
     Option("derivatives", PATHS, "formulas, as in PyTorch's derivatives.yaml", "FILE"),
-    Option("headers", PATHS, "your headers, which declare the helpers that formulas call", "FILE", takes_many=True),
+    Option(
+        "headers", PATHS, "your headers, which declare existing kernels and formulas' helpers", "FILE", takes_many=True
+    ),
     Option("torch-version", TEXT, "the release whose rules apply", "X.Y"),
     Option("shards", COUNT, "Register files per key for a library or a backend, or autograd sources for ATen", "N"),
     Option("templates", PATH, "a folder of Jinja templates that override ours", "DIR"),

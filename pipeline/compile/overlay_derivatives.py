@@ -39,7 +39,7 @@ def write_changed_derivatives(code: GeneratedCode, difference: WheelDifference, 
         namespace="torch::autograd::generated",
         helpers="torch::autograd::generated::details",
     )
-    includes = _include_helpers(checkout, folder) + standalone.user_includes(context)
+    includes = _include_helpers(checkout, folder) + context.user_includes()
     form = Form(_SOURCE, OwnFrame(text), {"user_includes": Slot(includes), standalone.SLOT: Slot()}, Step.SOURCES)
 
     fragments_by_unit = {}

@@ -3,7 +3,8 @@
 import re
 from functools import cache
 
-from ..model.literals import string_value
+from ..model.dtypes import DTYPES
+from ..model.literals import ENUMERATIONS, string_value
 from ..model.schema import Argument, Type
 from ..profiles.profile import Profile
 
@@ -17,6 +18,8 @@ _DEFAULT_WORDS = {
     "complex": "at::kComplexFloat",
     "strided": "at::kStrided",
     "contiguous_format": "c10::MemoryFormat::Contiguous",
+    # C++ has no negative literals, and this one's magnitude is no int64_t.
+    str(-(2**63)): "INT64_MIN",
 }
 _NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f\x7f]')
 _PASSED_BY_REFERENCE = ("Tensor", "Scalar")
@@ -114,6 +117,10 @@ def default_value(default: str, type: Type, symint: bool) -> str:
         return "{}" if type.text == "Tensor?" else "::std::nullopt"
     if type.base == "str":
         return string_literal(string_value(default))
+    if type.base == "Device":
+        return f"at::Device({string_literal(string_value(default))})"
+    if type.base in ENUMERATIONS and default not in _DEFAULT_WORDS:
+        return f"at::ScalarType::{DTYPES[default]}" if default in DTYPES else f"static_cast<at::{type.base}>({default})"
     if default.startswith("["):
         items = [_DEFAULT_WORDS.get(item, item) for item in default[1:-1].split(",")]
         return "{" + ",".join(items) + "}"

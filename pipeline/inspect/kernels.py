@@ -53,8 +53,10 @@ def _table_kernels(
             description = "the meta function, which every structured kernel runs first"
             by_key[_META] = KeyKernel(_META, description, [_head(function)])
     for registration in registrations:
-        if registration.route is Route.META_THEN_OUT:
-            key = registration.key.name
+        key, kernel = registration.key.name, registration.kernel
+        if kernel is not None and kernel.existing:
+            by_key[key] = KeyKernel(key, f"{kernel.qualified_name} (declared in your headers)", [])
+        elif registration.route is Route.META_THEN_OUT:
             by_key[key] = KeyKernel(key, f"calls {registration.origin.label} (generated)", [])
     return [by_key[key] for key in target.rules.profile.keys if key in by_key]
 

@@ -38,7 +38,7 @@ def generate_variants(
         return []
     generated = [_generated_operator(schema, origin) for schema in schemas]
     for operator, _ in generated:
-        check_schema(operator.located, profile, problems)
+        check_schema(operator.located, operator.conventions, profile, problems)
     has_out = "out" in variants or any(schema.kind == "out" for schema in schemas)
     if has_out or not inferred:
         _check_requested(requested, sorted(str(schema.name) for schema in schemas), origin, problems)

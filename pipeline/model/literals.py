@@ -1,13 +1,18 @@
 """Default values in schemas: which of them suit a type, and what a string literal holds."""
 
 import re
+import sys
 
+from .dtypes import DTYPES
 from .schema import Type
 
 #: The pattern of a string literal in double or single quotes.
 STRING = r""""(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'"""
 _STRING = re.compile(STRING, re.S)
-_INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,18})")
+_INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,18}|0[xX][0-9a-fA-F]{1,16})")
+_DEVICE = re.compile(
+    r"""(["'])(?:cpu|cuda|ipu|xpu|hip|ve|fpga|maia|xla|lazy|vulkan|mps|meta|hpu|mtia|privateuseone)(?::(?:0|[1-9]\d?))?\1"""
+)
 _REAL = re.compile(r"(?P<digits>-?(?:[0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE])))(?:[eE][-+]?[0-9]+)?")
 _ESCAPE = re.compile(r"\\([0-7]{3}|.)", re.S)
 _ESCAPES = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "\\": "\\", "'": "'", '"': '"'}
@@ -21,12 +26,13 @@ _LEAST_LISTED_SYMINT = -(2**62)
 _NUMBER_TYPES = ("float", "Scalar")
 #: Only a list of one of these can have a default.
 _LIST_ITEM_TYPES = ("int", "SymInt", "float", "bool")
-#: The words that may be the default of each type.
+#: The number of members of each enumeration, whose default may be the number of one.
+ENUMERATIONS = {"ScalarType": len(set(DTYPES.values())), "Layout": 8, "MemoryFormat": 4}
+#: The words that may be the default of each type, besides those of dtypes.
 _WORDS = {
     "int": ("Mean",),
     "bool": ("True", "False"),
     "Scalar": ("True", "False"),
-    "ScalarType": ("long", "float", "complex"),
     "Layout": ("strided",),
     "MemoryFormat": ("contiguous_format",),
 }
@@ -65,6 +71,9 @@ def exact(default: str, type: Type) -> str:
     if default.startswith("[") and type.element is not None:
         items = default[1:-1].split(",")
         return "[" + ",".join(exact(item, type.element) for item in items) + "]"
+    if _is_integer(default) and "x" in default.lower():
+        # torch would stop reading at the x.
+        default = str(int(default, 0))
     if type.base not in _NUMBER_TYPES:
         return default
     # Unless the type is plainly float, torch reads an integer wherever it sees neither '.' nor 'e'.
@@ -83,8 +92,9 @@ def suits(default: str, type: Type) -> bool:
     if type.element is None:
         return _suits_base(default, type.base)
     if type.is_optional:
-        # After an optional type, torch's run-time parser reads no brackets, and makes no list of one number.
-        return default == "None" or (not type.element.is_list and suits(default, type.element))
+        # After an optional type, torch's run-time parser reads no brackets, and makes no list of one number. It also
+        # leaves a device a string, which no C++ kernel could take.
+        return default == "None" or (_has_optional_values(type.element) and suits(default, type.element))
     if type.element.text not in _LIST_ITEM_TYPES:
         return False
     if default.startswith("[") and default.endswith("]"):
@@ -97,9 +107,13 @@ def suits(default: str, type: Type) -> bool:
     return type.size is not None and is_number and _suits_item(default, type.base)
 
 
+def _has_optional_values(element: Type) -> bool:
+    return not element.is_list and element.base != "Device"
+
+
 def _suits_item(item: str, base: str) -> bool:
     if base == "SymInt" and _is_integer(item):
-        return int(item) >= _LEAST_LISTED_SYMINT
+        return int(item, 0) >= _LEAST_LISTED_SYMINT
     return _suits_base(item, base)
 
 
@@ -107,7 +121,12 @@ def _suits_base(default: str, base: str) -> bool:
     if default in _WORDS.get(base, ()):
         return True
     if base == "DeviceIndex":
-        return _is_integer(default) and int(default) in _DEVICE_INDICES
+        return _is_integer(default) and int(default, 0) in _DEVICE_INDICES
+    if base in ENUMERATIONS:
+        is_number = default.isdecimal() and _is_integer(default) and int(default) < ENUMERATIONS[base]
+        return is_number or (base == "ScalarType" and default in DTYPES)
+    if base == "Device":
+        return _DEVICE.fullmatch(default) is not None
     if base in _INTEGER_TYPES:
         return _is_integer(default)
     if base in _NUMBER_TYPES:
@@ -116,7 +135,7 @@ def _suits_base(default: str, base: str) -> bool:
 
 
 def _is_integer(text: str) -> bool:
-    return _INTEGER.fullmatch(text) is not None and abs(int(text)) < 2**63
+    return _INTEGER.fullmatch(text) is not None and -(2**63) <= int(text, 0) < 2**63
 
 
 def _is_real(text: str) -> bool:
@@ -125,7 +144,7 @@ def _is_real(text: str) -> bool:
     if real is None:
         return False
     is_zero = not real["digits"].strip("-0.")
-    return is_zero or 1e-307 < abs(float(text)) < 1e308
+    return is_zero or sys.float_info.min <= abs(float(text)) <= sys.float_info.max
 
 
 def expected(type: Type) -> str:
@@ -133,7 +152,7 @@ def expected(type: Type) -> str:
     if type.element is None:
         return " or ".join(_base_defaults(type.base))
     if type.is_optional:
-        value = "" if type.element.is_list else expected(type.element)
+        value = expected(type.element) if _has_optional_values(type.element) else ""
         return f"None or {value}" if value else "None"
     if type.element.text not in _LIST_ITEM_TYPES:
         return ""
@@ -153,4 +172,8 @@ def _base_defaults(base: str) -> list[str]:
         return ["a number", *words]
     if base == "str":
         return ["a quoted string"]
+    if base == "Device":
+        return ['a device in quotes, such as "cpu"']
+    if base in ENUMERATIONS:
+        return [*(words or ["a dtype such as float32"]), "the number of one"]
     return words

@@ -132,11 +132,17 @@ class Kernel(NamedTuple):
     structured: bool = False
     #: Generated code defines it, not the user.
     generated: bool = False
+    #: Its name was written from `::` on. The user's headers declare it, with a signature of its own.
+    existing: bool = False
+
+    @property
+    def qualified_name(self) -> str:
+        return f"{self.namespace}::{self.name}"
 
     @property
     def symint(self) -> bool:
         """Whether it takes SymInt arguments as they are, rather than as plain integers."""
-        return "_symint" in self.name
+        return "_symint" in self.name and not self.existing
 
 
 def default_kernel_name(schema: Schema) -> str:

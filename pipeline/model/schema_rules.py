@@ -5,6 +5,7 @@ from functools import lru_cache
 from ..base.diagnostics import Problems, nearest
 from ..profiles.profile import Profile
 from . import literals, reserved_names
+from .conventions import Conventions
 from .located_schema import Fault, LocatedSchema
 from .mutation_rules import mutation_fault
 from .names import CPP_KEYWORDS
@@ -30,11 +31,11 @@ _LEXER_WORDS = frozenset(
 _RENAME = "rename it"
 
 
-def check_schema(located: LocatedSchema, profile: Profile, problems: Problems) -> None:
+def check_schema(located: LocatedSchema, conventions: Conventions, profile: Profile, problems: Problems) -> None:
     """Reports what is wrong with a schema. The rules between its parts apply only if each part is sound."""
     schema = located.schema
     before = len(problems)
-    if fault := _name_fault(located):
+    if fault := _name_fault(located, conventions):
         located.report(fault, problems)
     _check_members(located, profile, problems, are_returns=False)
     _check_members(located, profile, problems, are_returns=True)
@@ -50,9 +51,9 @@ def check_schema(located: LocatedSchema, profile: Profile, problems: Problems) -
         located.report(fault, problems)
 
 
-def _name_fault(located: LocatedSchema) -> Fault | None:
+def _name_fault(located: LocatedSchema, conventions: Conventions) -> Fault | None:
     name = located.schema.name
-    if name.base.endswith("_out"):
+    if name.base.endswith("_out") and conventions.house_rules:
         return Fault("a name cannot end in '_out'", f"make it an overload: {name.base.removesuffix('_out')}.out")
     if name.dunder and name.root.startswith("i") and not name.inplace:
         return Fault(f"'{name.base}' reads as an in-place dunder method, but is no augmented assignment", _RENAME)

@@ -113,6 +113,10 @@ class Context:
         arguments = passing(caller.parameters, self.api(operator).dispatcher.parameters, values)
         return f"{self.struct(operator)}::call({arguments})"
 
+    def user_includes(self) -> str:
+        """Returns the lines that include the user's `--headers`."""
+        return "".join(f'#include "{name}"\n' for name in self.options.header_names)
+
     def include(self, root: str, suffix: str = "") -> str:
         """Returns the line that includes one of the per-operator headers."""
         return f"#include <{self.layout.include_prefix}ops/{root}{suffix}.h>\n"

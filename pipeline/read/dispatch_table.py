@@ -56,12 +56,14 @@ def read_kernels(node: Node, profile: Profile, problems: Problems) -> dict[str, 
 
 
 def _read_kernel(qualified_name: Scalar, problems: Problems) -> Kernel | None:
-    """Reads `a::b::kernel` as `a::b::native::kernel`, and a bare name as one in `at::native`."""
-    if not all(is_cpp_name(part) for part in qualified_name.text.split("::")):
+    """Reads `a::b::kernel` as `a::b::native::kernel`, a bare name as one in `at::native`, and `::a::f` as it is."""
+    if not all(is_cpp_name(part) for part in qualified_name.text.removeprefix("::").split("::")):
         fix = "a kernel's name is a string such as my_kernel or my_namespace::my_kernel"
         problems.error(f"the kernel {describe(qualified_name)} is not a C++ identifier", qualified_name.place, fix)
         return None
     outer, _, name = qualified_name.text.rpartition("::")
+    if qualified_name.text.startswith("::"):
+        return Kernel(name, outer, qualified_name.place, existing=True)
     if outer and (reason := reserved_names.against_namespace(outer)):
         problems.error(f"the namespace '{outer}' {reason}", qualified_name.place, "rename it")
         return None

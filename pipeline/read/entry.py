@@ -34,6 +34,8 @@ class Rules(NamedTuple):
     ignored_keys: frozenset[str] = frozenset()
     #: The namespace of an entry that names none.
     namespace: str = "aten"
+    #: Why a kernel cannot be an existing function, with the fix, or None if it can.
+    against_existing: tuple[str, str] | None = ("only a library's kernel can start with '::'", "remove that")
 
 
 class _Values:
@@ -62,6 +64,10 @@ class _Values:
         table = fields.get("dispatch")
         self.has_table = table is not None
         self.kernels = {} if table is None else read_kernels(table, profile, problems)
+        existing = [kernel for kernel in self.kernels.values() if kernel.existing]
+        if existing and rules.against_existing:
+            message, fix = rules.against_existing
+            problems.error(message, existing[0].place, fix)
 
 
 def read_entry(node: Node, rules: Rules, problems: Problems) -> Declared | None:
@@ -72,7 +78,7 @@ def read_entry(node: Node, rules: Rules, problems: Problems) -> Declared | None:
         return None
     before = len(problems)
     fields = Fields(without_misindented_lines(node, rules.profile, problems), FIELDS, problems)
-    located = _read_func(fields, node.place, rules.profile)
+    located = _read_func(fields, node.place, rules)
     values = _Values(fields, located, rules)
     if located is None or len(problems) > before:
         return None
@@ -88,7 +94,7 @@ def read_entry(node: Node, rules: Rules, problems: Problems) -> Declared | None:
     return Declared(operator, kernels)
 
 
-def _read_func(fields: Fields, entry_place: Place, profile: Profile) -> LocatedSchema | None:
+def _read_func(fields: Fields, entry_place: Place, rules: Rules) -> LocatedSchema | None:
     """Returns the schema if it parses, even where it breaks a rule, since other fields are checked against it."""
     problems = fields.problems
     if fields.get("func") is None and "func" not in fields.misspelt:
@@ -98,7 +104,7 @@ def _read_func(fields: Fields, entry_place: Place, profile: Profile) -> LocatedS
         return None
     located = parse_schema(text, problems)
     if located:
-        check_schema(located, profile, problems)
+        check_schema(located, conventions_of(located.namespace or rules.namespace), rules.profile, problems)
     return located
 
 

@@ -66,6 +66,9 @@ def _check_table(operator: Operator, kernels: dict[str, Kernel], problems: Probl
         if kernel.symint and not operator.schema.has_symint:
             message = f"'_symint' in the kernel '{kernel.name}' asks for SymInt arguments, and the schema has none"
             problems.error(message, kernel.place, "rename the kernel")
+        elif kernel.existing and operator.structured:
+            message = "a structured kernel is a struct that opforge declares, and cannot be an existing function"
+            problems.error(message, kernel.place, "remove the leading '::'")
 
 
 def _check_structured(operator: Operator, kernels: dict[str, Kernel], profile: Profile, problems: Problems) -> None:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-#: Matches a directive, a comment, a raw string, a string, a number (which may hold `'`) or a character.
+#: Matches a raw string or a string.
+STRING = r"""\b(?:u8|[uUL])?R"(?P<fence>[^\s()\\]{0,16})\(.*?(?:\)(?P=fence)"|\Z)|"(?:\\.|[^"\\\n])*\""""
+#: Matches a directive, a comment, a string, a number (which may hold `'`) or a character.
 _NOT_CODE = re.compile(
-    r"""(?P<directive>^[ \t]*\#(?:\\\r?\n|/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|[^\n])*)
+    rf"""(?P<directive>^[ \t]*\#(?:\\\r?\n|/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|[^\n])*)
       | //(?:\\\r?\n|[^\n])*
       | /\*.*?(?:\*/|\Z)
-      | \b(?:u8|[uUL])?R"(?P<fence>[^\s()\\]{0,16})\(.*?(?:\)(?P=fence)"|\Z)
-      | "(?:\\.|[^"\\\n])*"
+      | (?P<string>{STRING})
       | \b\d[\w'.]*
       | '(?:\\.|[^'\\\n])*'
     """,
@@ -43,41 +44,53 @@ class Definition(NamedTuple):
     parameters: Parameters
     #: Where the name starts in the text.
     offset: int
+    #: It is static, or in an unnamed namespace, so that no other file can call it.
+    is_private: bool
 
 
 def definitions(text: str) -> Iterator[Definition]:
     """Yields every name that stands before a parameter list and a body. Declarations and calls have no body."""
-    code = _IMPL_MACRO.sub(_IMPL_MACRO_EXPANSION, _only_code(text))
+    code = _IMPL_MACRO.sub(_IMPL_MACRO_EXPANSION, only_code(text))
     matches = list(_TOKEN.finditer(code))
     tokens = [match.group() for match in matches]
     #: For each open brace, the namespaces that it opens.
     scopes: list[list[str]] = []
+    #: For each open brace, whether it is that of an unnamed namespace.
+    unnamed: list[bool] = []
+    is_static = False
     index = 0
     while index < len(tokens):
         token = tokens[index]
         following = index + 1
+        is_static = token == "static" or (is_static and token not in (";", "{", "}"))
         if token == "{":
-            scopes.append(_namespaces_opened(tokens, index))
+            scopes.append(namespaces_opened(tokens, index))
+            unnamed.append(tokens[index - 1] == "namespace")
         elif token == "}" and scopes:
             scopes.pop()
+            unnamed.pop()
         elif token == "(" and index > 0 and tokens[index - 1].isidentifier():
             parameters, following = _parameters(tokens, index)
             if _has_body(tokens, following):
                 namespaces = [namespace for scope in scopes for namespace in scope]
                 qualified_name = (*namespaces, *_name_before(tokens, index))
-                yield Definition(qualified_name, parameters, matches[index - 1].start())
+                yield Definition(qualified_name, parameters, matches[index - 1].start(), is_static or any(unnamed))
         index = following
 
 
 def aliases(text: str) -> dict[str, str]:
     """Returns each alias that the text declares, with the last part of the name that it stands for."""
-    code = _only_code(text)
+    code = only_code(text)
     matches = [match for pattern in _ALIASES for match in re.finditer(pattern, code)]
     matches += re.finditer(_MACRO_ALIAS, text)
     return {match["alias"]: match["name"].rpartition("::")[2].strip() for match in matches}
 
 
-def _only_code(text: str) -> str:
+def directives(text: str) -> Iterator[re.Match[str]]:
+    return (match for match in _NOT_CODE.finditer(text) if match["directive"])
+
+
+def only_code(text: str, *, with_strings: bool = False) -> str:
     """Returns `text` with blanks in place of comments, literals, directives and `#if 0` blocks."""
     pieces = []
     #: For each open conditional, whether the present branch is known to be left out.
@@ -86,7 +99,8 @@ def _only_code(text: str) -> str:
     for match in _NOT_CODE.finditer(text):
         code = text[end : match.start()]
         pieces.append(_blanked(code) if any(left_out) else code)
-        pieces.append(_blanked(match.group()))
+        is_kept = with_strings and match["string"] and not any(left_out)
+        pieces.append(match.group() if is_kept else _blanked(match.group()))
         end = match.end()
         if match["directive"]:
             _follow_conditional(match["directive"], left_out)
@@ -110,7 +124,7 @@ def _follow_conditional(directive: str, left_out: list[bool]) -> None:
         left_out.append(word in ("if", "elif") and conditional["condition"] in ("0", "false"))
 
 
-def _namespaces_opened(tokens: list[str], brace: int) -> list[str]:
+def namespaces_opened(tokens: list[str], brace: int) -> list[str]:
     """Returns `a` and `b` for the brace of `namespace a::b {`, and nothing for any other brace."""
     if brace == 0:
         return []

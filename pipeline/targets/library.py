@@ -11,6 +11,7 @@ from ..model.registration import IndexedFamily
 from ..products.context import Context
 from ..products.functionalize.library import LIBRARY_FUNCTIONALIZATION
 from ..products.layout import library_layout
+from ..products.register.existing import EXISTING_KERNELS
 from ..products.unity import UNITY, source_includes
 from ..read.entry import Rules
 from ..syntax.entries import Entry
@@ -20,7 +21,8 @@ from .target import Setup
 from .torch_namesakes import check_namesakes
 from .unit import Unit
 
-_PRODUCTS = (*COMMON_PRODUCTS, LIBRARY_FUNCTIONALIZATION, UNITY)
+_PRODUCTS = (*COMMON_PRODUCTS, LIBRARY_FUNCTIONALIZATION, EXISTING_KERNELS, UNITY)
+_WITHOUT_HEADERS = ("nothing declares this kernel, whose name starts with '::'", "name its header in --headers")
 
 #: A library's files go to a folder named after it, and its functions to that C++ namespace.
 _RESERVED_NAMESPACES = frozenset(["aten", "at", "ATen", "c10", "std", "torch", "prim", "opforge"])
@@ -33,6 +35,7 @@ class LibraryTarget(DispatchTableTarget):
         name = f"{namespace}::"
         project = setup.project._replace(families=by_family(entries), formulas=formulas)
         rules = Rules(project.profile, frozenset(project.tags), namespace=namespace)
+        rules = rules._replace(against_existing=None if project.options.header_names else _WITHOUT_HEADERS)
         context = Context(project.profile, project.options, library_layout(namespace, project.options), setup.templates)
         products, differentiation = list(_PRODUCTS), None
         if project.files.derivatives:

@@ -10,6 +10,8 @@ pytestmark = [pytest.mark.compiles, needs("g++")]
 #: Types and defaults that users have met.
 KNOWN_TYPES = ["str[]", "str[]?", "str[][]"]
 KNOWN_DEFAULTS = [("Scalar", "1E3"), ("float?", "1"), ("str", r'"\r\n\t"'), ("bool[2]", "[]"), ("int[2]", "1")]
+KNOWN_DEFAULTS += [("ScalarType?", "bfloat16"), ("ScalarType", "3"), ("Device", '"cpu"'), ("int", "0x2F")]
+KNOWN_DEFAULTS += [("float", "1.7976931348623157e+308"), ("SymInt", "-9223372036854775808")]
 
 
 def test_arguments_results_and_defaults_in_plain_and_lean_files():

@@ -4,6 +4,7 @@ import functools
 import re
 
 from opforge.base.diagnostics import Failure, Place, Problems
+from opforge.model.conventions import conventions_of
 from opforge.model.names import family_of
 from opforge.model.schema_rules import check_schema
 from opforge.profiles.profile import load_profile
@@ -73,7 +74,7 @@ def read_schema(text):
     problems = Problems()
     written = parse_schema(Scalar(text, Place("schema")), problems)
     if written:
-        check_schema(written, load_profile("2.13"), problems)
+        check_schema(written, conventions_of(written.namespace or "aten"), load_profile("2.13"), problems)
     return None if problems else written.schema
 
 

@@ -24,11 +24,13 @@ PROFILE = load_profile("2.13")
 LITERALS = r"""
     None True False 0 -0 1 -3 127 300 9007199254740993 9223372036854775807 -9223372036854775807 -4611686018427387904
     1. .5 -0.0 2.5 1e3 1E3 5E-1 -1.5E+3 0E0 1e-300
-    Mean long float complex strided contiguous_format
+    -9223372036854775808 [-9223372036854775808] 0x2F [0x1E,2] 1.7976931348623157e+308 2.2250738585072014e-308
+    Mean long float complex strided contiguous_format bfloat16 int8 float8_e4m3fn 3 "cpu" 'cuda:1'
     [] [0] [0,0] [1,-2,3] [Mean] [1.5,1E3] [-0] [9007199254740993] [True,False]
     "" 'a' "\r\n\t" "\a\b\f\v" "\\r" "\"'\\" '\'"' "\101\0151" "é€" "$x${y}%s" "too_long_for_an_inline_buffer"
 """.split()  # noqa: SIM905
 _WORDS = {"Mean": 1, "long": 4, "float": 6, "complex": 9, "strided": 0, "contiguous_format": 0}
+_WORDS |= {"bfloat16": 15, "int8": 1, "float8_e4m3fn": 24}
 _MEMBERS_PER_OPERATOR = 20
 
 
@@ -54,7 +56,7 @@ def accepted_cases(depth):
 
 def _shown(value, base):
     """Returns what `show` in type_sweep.h prints for a value."""
-    if isinstance(value, str):
+    if isinstance(value, str) and base != "Device":
         return _shown(list(value.encode()), "int")
     if isinstance(value, list):
         return "[" + "".join(f"{_shown(item, base)}," for item in value) + "]"
@@ -73,6 +75,8 @@ def _as_written(type, literal):
         return [_as_written(type.element, literal)] * type.size
     if literal in _WORDS:
         return _WORDS[literal]
+    if literal.startswith("0x"):
+        literal = str(int(literal, 16))
     return float(literal) if type.base == "float" and literal != "None" else ast.literal_eval(literal)
 
 

@@ -60,10 +60,13 @@ def meta_name(group: Group) -> str:
 
 
 def declarations(family: Family, index: BackendIndex, context: Context) -> Iterator[Declaration]:
-    """Yields the declaration of each kernel in the index, in the order of the family's operators."""
+    """Yields the declaration of each kernel in the index, in the order of the family's operators.
+
+    An existing kernel has none: the user's headers declare it.
+    """
     for operator in family.operators:
         kernel = index.kernels.get(operator.label)
-        if kernel is None:
+        if kernel is None or kernel.existing:
             continue
         group = _group_with_out(operator, family) if kernel.structured else None
         signature = impl_signature(group, context.profile) if group else context.api(operator).native(kernel.symint)

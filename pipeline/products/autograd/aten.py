@@ -30,7 +30,6 @@ from .aten_files import (
 )
 from .kernels import kernel_definition, kernel_name, shared_kernel
 from .nodes import node_class, node_methods
-from .standalone import user_includes
 from .style import IN_TREE
 
 KERNELS = "VariableType.cpp"
@@ -57,7 +56,7 @@ def _autograd_forms(context: Context) -> Iterator[Form]:
     yield own_form(_NODE_HEADER, frame, {"classes": Slot()})._replace(exclusive=True)
     blocks = OwnFrame("TORCH_LIBRARY_IMPL(aten, Autograd, m) {\n  ${registrations}\n}\n\n${blocks}")
     slots = {
-        "user_includes": Slot(user_includes(context)),
+        "user_includes": Slot(context.user_includes()),
         "autograd_function_definitions": Slot(),
         "type_derived_method_definitions": Slot(),
         "wrapper_registrations": Slot(nested=blocks),

@@ -11,7 +11,7 @@ from ..context import BANNER, Context, shard_of
 from ..product import Product
 from ..results import returning
 from ..unity import DERIVATIVES_FORM
-from .standalone import SLOT, family_fragments, support_text, user_includes
+from .standalone import SLOT, family_fragments, support_text
 from .style import BACKEND, LIBRARY, AutogradStyle
 
 _SUPPORT_FORM = "autograd support"
@@ -26,7 +26,7 @@ def _forms(support: str, includes: list[str], namespace: str, context: Context) 
     )
     # The user's lines are a slot's text, so that a `$` in them stays text.
     yield Form(
-        DERIVATIVES_FORM, OwnFrame(frame), {"user_includes": Slot(user_includes(context)), SLOT: Slot()}, Step.SOURCES
+        DERIVATIVES_FORM, OwnFrame(frame), {"user_includes": Slot(context.user_includes()), SLOT: Slot()}, Step.SOURCES
     )
 
 

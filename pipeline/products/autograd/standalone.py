@@ -20,11 +20,6 @@ from .style import AutogradStyle
 SLOT = "derivatives"
 
 
-def user_includes(context: Context) -> str:
-    """Returns the lines that include the user's `--headers`."""
-    return "".join(f'#include "{name}"\n' for name in context.options.header_names)
-
-
 def support_text(context: Context) -> str:
     templates = ("autograd/support.h.j2", "autograd/view_support.h.j2", "autograd/custom_support.h.j2")
     return "\n".join(context.render(template, banner=BANNER, is_in_tree=False) for template in templates)

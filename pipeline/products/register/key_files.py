@@ -11,6 +11,7 @@ from ..context import BANNER, Context, shard_of
 from ..mutation_tracking import tracking_includes
 from ..native_aot import AOT_HOOKS
 from ..product import Product
+from . import existing
 from .boxing import SUPPORT_HEADER
 from .entry_points import entry_point_forms, entry_points, has_entry_points, header_suffix
 from .routes import wrapper_of
@@ -59,8 +60,12 @@ def _shard_paths(key: DispatchKey, context: Context) -> tuple[str, ...]:
 
 
 def _register_form(key: DispatchKey, context: Context) -> Form:
+    includes = "".join(f"#include <{header}>\n" for header in _key_headers(key, context))
+    # In ATen, the user's headers are for formulas alone.
+    if context.layout.frame_templates is not None:
+        includes += context.user_includes()
     slots = {
-        "dispatch_headers": Slot("".join(f"#include <{header}>\n" for header in _key_headers(key, context))),
+        "dispatch_headers": Slot(includes),
         "ops_headers": Slot(),
         "dispatch_helpers": Slot(_helpers(key, context)),
         "ns_prologue": Slot("namespace at {"),
@@ -165,6 +170,8 @@ def _operator_includes(key: DispatchKey, registrations: list[Registration], cont
             lines.add(context.include(root, "_native"))
         elif registration.route in META_ROUTES:
             lines.add(context.include(root, "_meta"))
+        if registration.kernel is not None and registration.kernel.existing:
+            lines.add(f"#include <{context.layout.include_prefix}{existing.HEADER}>\n")
         if registration.route is Route.META_THEN_OUT:
             lines.add(context.include(root, "_ops"))
         if has_entry_points(key, context):

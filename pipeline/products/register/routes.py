@@ -8,6 +8,7 @@ from .. import native_aot
 from ..api.kernels import meta_name
 from ..context import Context
 from ..mutation_tracking import tracking_statement
+from . import existing
 from .guards import guard_statements
 from .wrapper import Wrapper, override_values, wrapper_name
 
@@ -45,12 +46,14 @@ def _call_kernel(registration: Registration, context: Context) -> Wrapper:
     assert kernel is not None
     api = context.api(operator)
     name = wrapper_name(operator, registration.key, context)
+    if kernel.existing:
+        return Wrapper(registration, name, api.dispatcher, existing.definition(registration, kernel, name, context))
     definition = context.render(
         "register/wrapper.cpp.j2",
         operator=operator,
         name=name,
         head=api.dispatcher.head(name),
-        callee=f"{kernel.namespace}::{kernel.name}",
+        callee=kernel.qualified_name,
         arguments=passing(api.dispatcher.parameters, api.positional(symint=kernel.symint).parameters),
         guard=guard_statements(registration, name, context),
         mutation_tracking=tracking_statement(registration, context),

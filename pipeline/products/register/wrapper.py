@@ -11,6 +11,7 @@ from ...model.registration import Registration
 from ...profiles.profile import DispatchKey
 from ..context import Context
 from ..library_blocks import impl_block, impl_line, needs_block
+from . import existing
 from .boxing import registered_function
 
 #: The lines by which a support header includes what wrappers need. `compile` has a copy of that header without them.
@@ -93,8 +94,11 @@ def registration_fragments(wrapper: Wrapper, source: Output, block_slot: str, co
 
     An operator of another namespace needs a block of its own, which goes to `block_slot`.
     """
-    operator, key = wrapper.registration.operator, wrapper.registration.key
-    function = registered_function(operator, wrapper.name, context)
+    operator, key, kernel = wrapper.registration.operator, wrapper.registration.key, wrapper.registration.kernel
+    if kernel is not None and kernel.existing:
+        function = existing.registered(operator, kernel, wrapper.name, context)
+    else:
+        function = registered_function(operator, wrapper.name, context)
     if needs_block(operator, context):
         yield from impl_block(operator, function, key.name, source, block_slot)
     else:

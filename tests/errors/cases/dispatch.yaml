@@ -165,3 +165,25 @@
   at: '2:19'
   message: "'_symint' in the kernel 'zap_symint' asks for SymInt arguments, and the schema has none"
   fix: rename the kernel
+
+- name: existing-kernel-without-headers
+  kind: ops
+  input: |
+    - func: lab::zap(Tensor self) -> Tensor
+      dispatch:
+        CPU: ::old::zap
+  expect: refuse
+  at: '3:10'
+  message: nothing declares this kernel, whose name starts with '::'
+  fix: name its header in --headers
+
+- name: existing-kernel-in-aten
+  kind: aten
+  input: |
+    - func: zap(Tensor self) -> Tensor
+      dispatch:
+        CPU: ::old::zap
+  expect: refuse
+  at: '3:10'
+  message: only a library's kernel can start with '::'
+  fix: remove that

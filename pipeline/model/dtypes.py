@@ -1,0 +1,27 @@
+"""The words that a schema has for the members of at::ScalarType."""
+
+_SAME_BUT_FOR_CASE = (
+    *("Short", "Int", "Long", "Half", "Float", "Double", "Bool", "BFloat16", "UInt16", "UInt32", "UInt64"),
+    *("QInt8", "QUInt8", "QInt32", "QUInt4x2", "QUInt2x4", "Bits1x8", "Bits2x4", "Bits4x2", "Bits8", "Bits16"),
+    *("Float8_e5m2", "Float8_e4m3fn", "Float8_e5m2fnuz", "Float8_e4m3fnuz", "Float8_e8m0fnu", "Float4_e2m1fn_x2"),
+    *[f"{kind}{bits}" for kind in ("UInt", "Int") for bits in range(1, 8)],
+)
+#: The name of the member for each word.
+DTYPES = {name.lower(): name for name in _SAME_BUT_FOR_CASE} | {
+    "bit": "UInt1",
+    "uint8": "Byte",
+    "int8": "Char",
+    "int16": "Short",
+    "int32": "Int",
+    "int64": "Long",
+    "float16": "Half",
+    "float32": "Float",
+    "float64": "Double",
+    "complex32": "ComplexHalf",
+    "chalf": "ComplexHalf",
+    "complex64": "ComplexFloat",
+    "cfloat": "ComplexFloat",
+    "complex": "ComplexFloat",
+    "complex128": "ComplexDouble",
+    "cdouble": "ComplexDouble",
+}
