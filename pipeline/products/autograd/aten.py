@@ -1,7 +1,8 @@
 """ATen's backward nodes and autograd kernels, and its kernels for ADInplaceOrView.
 
 A family's nodes are declared in a header of their own, and defined in the source that has its kernels. Only PyTorch's
-own sources see all nodes, through Functions.h. So an edited formula recompiles one small source.
+own sources see all nodes, through Functions.h. So an edited formula recompiles one small source. The methods for
+compiled autograd would take a third of that time and hold no formula, so they stand in sources of their own.
 """
 
 from collections.abc import Iterator
@@ -36,6 +37,8 @@ KERNELS = "VariableType.cpp"
 SUPPORT_HEADER = "AutogradSupport.h"
 #: With this many, a source takes about twice as long to compile as an empty one with a precompiled header does.
 _KERNEL_SHARDS = 128
+_TRACING = "Functions.cpp"
+_TRACING_SHARDS = 64
 _NODE_HEADER = "nodes.h"
 _ALL_NODES = "Nodes.h"
 _TRACKING = "ADInplaceOrViewType.cpp"
@@ -64,6 +67,7 @@ def _autograd_forms(context: Context) -> Iterator[Form]:
         "blocks": Slot(),
     }
     yield shard_form(KERNELS, ["Functions.cpp", KERNELS], SUPPORT_HEADER, slots, AUTOGRAD, context)
+    yield shard_form(_TRACING, [_TRACING], SUPPORT_HEADER, {"autograd_function_definitions": Slot()}, AUTOGRAD, context)
 
 
 def _emit_autograd(family: IndexedFamily, context: Context) -> Iterator[Emitted]:
@@ -93,8 +97,11 @@ def _node(
     yield Fragment(single_file(_ALL_NODES), "includes", include_line(header))
     yield Fragment(source, "includes", include_line(header))
     operator = users[0].operator if users else family.operators[0]
-    methods = node_methods(node, IN_TREE, context)
+    methods = node_methods(node, IN_TREE, context, with_tracing=False)
     yield Fragment(source, "autograd_function_definitions", methods, fact_about(operator, Role.DERIVATIVE))
+    tracing = shard(_TRACING, family, _TRACING_SHARDS, context)
+    yield Fragment(tracing, "includes", include_line(header))
+    yield Fragment(tracing, "autograd_function_definitions", node_methods(node, IN_TREE, context, with_formulas=False))
 
 
 def _kernel(derivative: Derivative, family: IndexedFamily, source: Output, context: Context) -> Iterator[Fragment]:

@@ -49,13 +49,18 @@ def node_class(node: Node, style: AutogradStyle, context: Context, *, is_traceab
     )
 
 
-def node_methods(node: Node, style: AutogradStyle, context: Context) -> str:
+def node_methods(
+    node: Node, style: AutogradStyle, context: Context, *, with_formulas: bool = True, with_tracing: bool = True
+) -> str:
+    """Returns the node's definitions: those that run its formulas, those that compiled autograd calls, or both."""
     fields = [field_of(saved, style, context.profile) for saved in node.saved]
     formulas = node.formulas
     lengths = [length_member(each, style) if each.type.is_list else None for each in node.inputs]
     named_gradients = {"grad": 0, **formulas.named_gradients} if node.pairing is None else {}
     return context.render(
         "autograd/node.cpp.j2",
+        with_formulas=with_formulas,
+        with_tracing=with_tracing,
         name=node.name,
         fields=[(field, _variable(field, node)) for field in fields],
         lengths=lengths,
