@@ -1,5 +1,6 @@
 """The rules on what a schema may write to, and on what it must then return."""
 
+from .conventions import Conventions
 from .located_schema import Fault
 from .schema import Argument, Schema
 
@@ -8,14 +9,29 @@ _RETURN_NOTHING = "write -> ()"
 _SCRATCH = "_scratch_"
 
 
-def mutation_fault(schema: Schema) -> Fault | None:
+def mutation_fault(schema: Schema, conventions: Conventions) -> Fault | None:
     """Returns only the first fault, since one wrong annotation breaks several of these rules."""
-    for rule in (_inplace_fault, _mutable_positional_fault, _out_fault, _mutable_return_fault):
+    if conventions.names_tell_mutations:
+        rules = [_inplace_fault, _mutable_positional_fault, _out_fault, _mutable_return_fault]
+    elif not schema.returns or _returns_only_first_argument(schema):
+        rules = []
+    else:
+        rules = [_mutable_positional_fault, _out_fault, _mutable_return_fault]
+    for rule in rules:
         if fault := rule(schema):
             return fault
     if schema.options and schema.kind != "functional":
         return Fault("only a functional operator takes tensor options", member=schema.options[0])
     return None
+
+
+def _returns_only_first_argument(schema: Schema) -> bool:
+    """Whether it writes to its first argument and returns that, as an in-place operator does with `self`."""
+    first = schema.positional[0] if schema.positional else None
+    if first is None or not first.writes or first.type.text != "Tensor" or schema.outs:
+        return False
+    sharing = [argument for argument in schema.arguments if argument.alias == first.alias]
+    return [result.alias for result in schema.returns] == [first.alias] and len(sharing) == 1
 
 
 def _inplace_fault(schema: Schema) -> Fault | None:

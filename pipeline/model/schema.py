@@ -159,10 +159,10 @@ class Schema:
         return options
 
     def _find_kind(self) -> Kind:
-        if self.name.inplace:
-            return "inplace"
         if self.outs:
             return "out"
+        if self.name.inplace and self.self_argument is not None and self.self_argument.writes:
+            return "inplace"
         for argument in self.positional:
             if argument.writes and argument.name != "self":
                 return "mutable"

@@ -47,13 +47,13 @@ def check_schema(located: LocatedSchema, conventions: Conventions, profile: Prof
             problems.error(f"the C++ API adds its own '{argument.name}'", located.at(argument, "name"), _RENAME)
         elif reason := reserved_names.against_argument(argument.name, schema):
             problems.error(f"the name '{argument.name}' {reason}", located.at(argument, "name"), _RENAME)
-    if fault := mutation_fault(schema):
+    if fault := mutation_fault(schema, conventions):
         located.report(fault, problems)
 
 
 def _name_fault(located: LocatedSchema, conventions: Conventions) -> Fault | None:
     name = located.schema.name
-    if name.base.endswith("_out") and conventions.house_rules:
+    if name.base.endswith("_out") and conventions.names_tell_mutations:
         return Fault("a name cannot end in '_out'", f"make it an overload: {name.base.removesuffix('_out')}.out")
     if name.dunder and name.root.startswith("i") and not name.inplace:
         return Fault(f"'{name.base}' reads as an in-place dunder method, but is no augmented assignment", _RENAME)

@@ -20,10 +20,10 @@ def library_tags(operator: Operator) -> frozenset[str]:
     mean that it mutates its first argument. An operator of which that is untrue goes without them.
     """
     schema = operator.schema
-    mutates_later_argument = schema.name.inplace and schema.self_argument is not schema.arguments[0]
-    if mutates_later_argument or schema.hidden_results():
+    if schema.hidden_results():
         return operator.tags - {"inplace", "out"}
-    return operator.tags
+    mutates_first_argument = bool(schema.positional) and schema.positional[0].writes
+    return operator.tags if mutates_first_argument and not schema.outs else operator.tags - {"inplace"}
 
 
 def _forms(context: Context) -> Iterator[Form]:

@@ -96,6 +96,10 @@ def _check_structured_variant(operator: Operator, problems: Problems) -> None:
     if operator.manual_registration:
         place = operator.place_of("manual_kernel_registration")
         problems.error("a structured operator cannot be registered manually", place)
+    has_single_outputs = all(argument.type.text == "Tensor" for argument in schema.written)
+    if schema.kind in ("inplace", "out") and has_single_outputs and not any(each.writes for each in schema.returns):
+        message = "a structured operator must return the tensors that it writes to"
+        problems.error(message, operator.place, "write -> Tensor(a!), with the argument's alias set")
     if schema.options:
         problems.error("a structured operator takes no tensor options", operator.located.at(schema.options[0]))
     for out in schema.outs:

@@ -72,7 +72,7 @@ def _candidates(files: Sequence[tuple[str, str]], scopes: Container[str]) -> def
         # Lines are counted from one definition to the next, so that a long file is read once.
         line = 1
         counted = 0
-        for name, parameters, offset in definitions(text):
+        for name, parameters, offset, _ in definitions(text):
             line += text.count("\n", counted, offset)
             counted = offset
             place = Place(path, line, column_at(text, offset), len(name[-1]))

@@ -79,6 +79,11 @@ def _unstructured(operator: Operator, key: DispatchKey, family: Family, profile:
             guards_device=profile.is_accelerator(key) and operator.device_guard,
             initialises_cuda=key.device == "cuda",
         )
-    if key.name == _META and operator.name.inplace and operator.schema.returns and not operator.has_composite:
+    if key.name == _META and _returns_self(operator) and not operator.has_composite:
         return Registration(operator, key, Route.META_IN_PLACE, kernel=None, group=None, origin=operator)
     return None
+
+
+def _returns_self(operator: Operator) -> bool:
+    schema = operator.schema
+    return schema.kind == "inplace" and [schema.source_of(each) for each in schema.returns] == [schema.self_argument]

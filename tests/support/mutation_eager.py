@@ -158,7 +158,7 @@ def check_buffers(operator, make_caller):
     """What a kernel only writes, such as a running mean, stays out of the graph, as it does with custom_op."""
     x, a, b = new_bases()
     make_caller(operator)(x.requires_grad_(), a, b)
-    expect_equal((a.requires_grad, b.requires_grad), (operator.returned == ["self"], False))
+    expect_equal((a.requires_grad, b.requires_grad), (operator.returned in (["self"], ["a"]), False))
 
 
 def check_returned_view(operator, make_caller):

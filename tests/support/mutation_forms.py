@@ -25,6 +25,9 @@ FORMS = (
     Form("in_place", "_(Tensor(a!) self, Tensor x) -> Tensor(a!)", "{0}, {0}.out", can_be_structured=True),
     Form("in_place_and_mutable", "_(Tensor(a!) self, Tensor(b!) b, Tensor x) -> Tensor(a!)", "{0}, {0}.out"),
     Form("in_place_list", "_(Tensor(a!)[] self, Tensor x) -> ()", "{0}, {0}.out"),
+    Form("in_place_without_result", "_(Tensor(a!) self, Tensor x) -> ()", "{0}, {0}.out"),
+    Form("first_returned", "_(Tensor(a!) a, Tensor x) -> Tensor(a!)", "{0}_functional"),
+    Form("underscore", "_(Tensor x, Tensor(a!) a) -> ()", "{0}_functional"),
     Form("self", "(Tensor(a!) self, Tensor x) -> ()"),
     Form("one", "(Tensor x, Tensor(a!) a) -> ()", "{0}_functional"),
     Form("two", "(Tensor x, Tensor(a!) a, Tensor(b!) b) -> ()", "{0}_functional"),
@@ -39,6 +42,7 @@ FORMS = (
         ".out(Tensor x, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))",
         can_be_structured=True,
     ),
+    Form("into_without_result", ".out(Tensor x, *, Tensor(a!) out) -> ()"),
     Form("into_list", ".out(Tensor x, *, Tensor(a!)[] out) -> ()"),
     Form("into_and_mutable", ".out(Tensor x, Tensor(a!) a, *, Tensor(b!) out) -> Tensor(b!)"),
     Form("into_after_mutable", ".out(Tensor(a!) a, Tensor x, *, Tensor(b!) out) -> Tensor(b!)"),
@@ -115,7 +119,7 @@ class Operator(NamedTuple):
         """The names of the arguments that it returns, or else "new" or "view"."""
         returns = self.form.schema.partition(" -> ")[2]
         if "!" in returns:
-            return [parameter.name for parameter in self.parameters if parameter.is_out] or ["self"]
+            return [parameter.name for parameter in self.parameters if parameter.is_out] or [self.parameters[0].name]
         return {"()": [], "Tensor": ["new"], "Tensor(c)": ["view"]}[returns]
 
     @property

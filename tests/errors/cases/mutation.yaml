@@ -189,3 +189,24 @@
   at: '3:3'
   message: "'use_const_ref_for_mutable_tensors' does not suit an operator with out arguments"
   fix: remove it
+
+- name: custom-names-bind-nothing
+  kind: ops
+  input: |
+    - func: lab::a_(Tensor self) -> Tensor
+    - func: lab::b_(Tensor(a!) x) -> Tensor(a!)
+    - func: lab::c_(Tensor(a!) self) -> ()
+    - func: lab::d_out(Tensor x, *, Tensor(a!) out) -> Tensor(a!)
+    - func: lab::e.out(Tensor x, *, Tensor(a!) out) -> ()
+  expect: accept
+
+- name: structured-without-result
+  kind: ops
+  input: |
+    - func: lab::zap.out(Tensor self, *, Tensor(a!) out) -> ()
+      structured: True
+      dispatch: {CPU: zap_cpu}
+  expect: refuse
+  at: '1:9'
+  message: a structured operator must return the tensors that it writes to
+  fix: write -> Tensor(a!), with the argument's alias set
