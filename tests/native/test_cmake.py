@@ -137,7 +137,7 @@ def test_the_example_builds_a_library_that_torch_loads(tmp_path):
     source = shutil.copytree(ROOT / "examples/cmake", tmp_path / "example")
     edit(source / "CMakeLists.txt", "OPS ops.yaml", "OPS ops.yaml DERIVATIVES formulas.yaml HEADERS inner/rest.h")
     write(source / "formulas.yaml", FORMULAS)
-    write(source / "inner/rest.h", "inline double rest(double weight) { return 1 - weight; }")
+    write(source / "inner/rest.h", "#pragma once\ninline double rest(double weight) { return 1 - weight; }")
     cmake("-S", source, "-B", "build", "-G", "Ninja", f"-DPython_EXECUTABLE={sys.executable}")
     cmake("--build", "build", "--parallel", "2")
     assert "no work to do" in cmake("--build", "build")
