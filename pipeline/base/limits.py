@@ -16,6 +16,8 @@ MAX_NODES = 500_000
 MAX_ALIAS_NODES = 200_000
 MAX_ALIAS_CHARACTERS = 16_000_000
 MAX_SCHEMA_CHARACTERS = 16_000
+#: The length of an entry's `outputs`.
+MAX_OUTPUTS_CHARACTERS = 4_000
 #: The length of an operator's name with its overload. The longest header name built from it must fit in 255 bytes.
 MAX_NAME_CHARACTERS = 180
 #: Checking stops after this many errors.

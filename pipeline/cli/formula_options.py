@@ -1,4 +1,4 @@
-"""Refuses the options about formulas where they would have no effect, or could not be obeyed."""
+"""Refuses the options about formulas, headers and the stable ABI that have no effect or cannot be obeyed."""
 
 import os
 import re
@@ -12,7 +12,7 @@ _HEADER_NAME = r"[^\x00-\x1f\"\\]+"
 #: A compiler would find these generated headers first, since they stand beside the sources that include the user's.
 _GENERATED_HEADER = (
     r"(?i)(Functions|NativeFunctions|Operators|ExistingKernels|Nodes|VariableType|ViewFuncs)\.h"
-    r"|(Autograd|Mutation|Registration|View|Trace)Support\.h"
+    r"|(Autocast|Autograd|Mutation|Registration|Shape|Stable|View|Trace)Support\.h"
 )
 
 
@@ -35,6 +35,11 @@ def _useless_options(values: Mapping[str, Any]) -> Iterator[Diagnostic]:
     elif values.get("headers") and not has_formulas and not values.get("ops"):
         fix = "add --autograd, or --overlay" if is_aten else "add --derivatives"
         yield Diagnostic("--headers declare what formulas call, and this run has no formulas", None, fix)
+    if values.get("stable-abi") and (not values.get("ops") or values.get("backend")):
+        yield Diagnostic("--stable-abi is for libraries alone", None, "give --ops, and no --backend")
+    elif values.get("stable-abi") and values.get("derivatives"):
+        fix = "call torch.library.register_autograd"
+        yield Diagnostic("the stable ABI cannot express the formulas of --derivatives", None, fix)
     if values.get("derivatives") and len(set(values.get("backend", ()))) > 1:
         yield Diagnostic("--derivatives can be for only one backend", None, "generate each backend into its own folder")
 

@@ -48,6 +48,9 @@ def _entry(operator: ImportedOperator) -> str:
     if any("CUDA" in key or "XPU" in key for key in operator.kernels):
         # Under m.impl nothing checked the devices, and such a kernel may well take a tensor on the CPU.
         lines.append("  device_check: NoCheck")
+    if re.search(r"Tensor(?:\s*\[\])?\s*(?:\([^()]*)?!", operator.schema):
+        # Nor did anything refuse to write to a tensor that requires grad.
+        lines.append("  autograd_checks: False")
     # Without the field, an entry would ask for a composite kernel.
     lines.append("  dispatch:" if operator.kernels else "  dispatch: {}")
     lines += [f"    {key}: {kernel}" for key, kernel in operator.kernels.items()]

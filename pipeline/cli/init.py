@@ -14,6 +14,7 @@ from ..model.reserved_names import against_namespace
 from ..system.packages import templates_folder
 from .parser import Parser
 from .report import print_result
+from .requirements import with_requirements
 
 
 class _Starter(NamedTuple):
@@ -48,11 +49,26 @@ _STARTERS = {
         name_pattern="[a-z][a-z_]*",
     ),
     "ops": _Starter(
-        files=("check.py", "kernels.cpp", "opforge.toml", "ops.yaml", "README.md"),
+        files=(
+            "CMakeLists.txt",
+            "README.md",
+            "check.py",
+            "derivatives.yaml",
+            "kernels.cpp",
+            "kernels.cu",
+            "opforge.toml",
+            "ops.yaml",
+            "pyproject.toml",
+            "src/toy/__init__.py",
+            "src/toy/py.typed",
+            "tests/test_operators.py",
+        ),
         script="check.py",
         name_pattern="[a-z][a-z0-9_]*",
     ),
 }
+#: With `--stable-abi`, these files of a library come from the folder `stable_ops`, and it has no formulas.
+_STABLE_FILES = ("kernels.cpp", "kernels.cu", "opforge.toml", "ops.yaml", "src/toy/__init__.py")
 #: The name that the starters are written with. The user's name replaces it, in paths and in text.
 _DEFAULT_NAME = "toy"
 #: torch's own namespaces and devices, and the names that the starters use beside the project's.
@@ -72,14 +88,17 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument(
         "--name", default=_DEFAULT_NAME, help=f"the device's or the library's name (default: {_DEFAULT_NAME})"
     )
+    parser.add_argument("--stable-abi", action="store_true", help="a library that serves several torch releases")
     values = parser.read(arguments)
     if values.kind not in _STARTERS:
         fix = nearest(values.kind, _STARTERS, "write 'backend' or 'ops'")
         raise UsageError(Diagnostic(f"unknown kind of project '{values.kind}'", None, fix))
+    if values.stable_abi and values.kind != "ops":
+        raise UsageError(Diagnostic("--stable-abi is for libraries alone", None, "remove it"))
     starter = _STARTERS[values.kind]
     _check_name(values.name, starter.name_pattern)
 
-    files = _place_in(values.folder, _project_files(values.kind, values.name))
+    files = _place_in(values.folder, _project_files(values.kind, values.name, stable_abi=values.stable_abi))
     _write_all_or_none(files)
 
     summary = f"{counted(len(files), 'file')} written to {os.path.abspath(values.folder)}."
@@ -95,12 +114,17 @@ def _check_name(name: str, pattern: str) -> None:
         raise UsageError(Diagnostic(f"'{name}' cannot be the project's name", None, fix))
 
 
-def _project_files(kind: str, name: str) -> dict[str, str]:
+def _project_files(kind: str, name: str, *, stable_abi: bool) -> dict[str, str]:
     """Returns the text of each file of a new project, by its path within the project."""
     files = {}
     for path in _STARTERS[kind].files:
-        with open(os.path.join(templates_folder(), "init", kind, path), encoding="utf-8") as file:
+        if stable_abi and path == "derivatives.yaml":
+            continue
+        folder = "stable_ops" if stable_abi and path in _STABLE_FILES else kind
+        with open(os.path.join(templates_folder(), "init", folder, path), encoding="utf-8") as file:
             files[path.replace(_DEFAULT_NAME, name)] = file.read().replace(_DEFAULT_NAME, name)
+    if "pyproject.toml" in files:
+        files["pyproject.toml"] = with_requirements(files["pyproject.toml"], stable_abi=stable_abi)
     files[".gitignore"] = _GITIGNORE
     return files
 

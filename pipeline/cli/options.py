@@ -90,6 +90,7 @@ INPUT_OPTIONS = (
     Option(
         "headers", PATHS, "your headers, which declare existing kernels and formulas' helpers", "FILE", takes_many=True
     ),
+    Option("stable-abi", FLAG, "a library: register through torch's stable C ABI"),
     Option("torch-version", TEXT, "the release whose rules apply", "X.Y"),
     Option("shards", COUNT, "Register files per key for a library or a backend, or autograd sources for ATen", "N"),
     Option("templates", PATH, "a folder of Jinja templates that override ours", "DIR"),

@@ -16,7 +16,7 @@ from .receipt import DEFAULT_OUT
 #: The options that say what is generated.
 INPUTS = ("aten", "ops", "backend")
 #: These options describe the configured inputs, and mean nothing for others.
-_ABOUT_INPUTS = ("sources", "impl", "library", "templates", "shards", "derivatives", "headers")
+_ABOUT_INPUTS = ("sources", "impl", "library", "templates", "shards", "derivatives", "headers", "stable-abi")
 _DEVICES = ("mps", "xpu", "mtia")
 
 

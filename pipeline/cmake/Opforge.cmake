@@ -163,3 +163,46 @@ function(_opforge_help_make target state)
   add_dependencies(opforge_reconfigure ${target}_opforge)
   add_dependencies(${target} opforge_reconfigure)
 endfunction()
+
+# opforge_find_torch(<python>)
+#
+# Defines the target opforge::torch, and opforge::torch_cuda if that Python's torch has CUDA. find_package(Torch) would fail
+# for such a torch on a machine without the CUDA toolkit.
+function(opforge_find_torch python)
+  execute_process(COMMAND "${python}" -c "import importlib.util as u; print(u.find_spec('torch').origin)"
+    OUTPUT_VARIABLE origin OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET RESULT_VARIABLE status)
+  if(NOT status EQUAL 0)
+    message(FATAL_ERROR "opforge_find_torch: ${python} has no torch")
+  endif()
+  cmake_path(CONVERT "${origin}" TO_CMAKE_PATH_LIST origin)
+  cmake_path(GET origin PARENT_PATH torch)
+  _opforge_import(opforge::torch "${torch}/lib" torch_cpu c10)
+  target_include_directories(opforge::torch INTERFACE "${torch}/include" "${torch}/include/torch/csrc/api/include")
+  target_compile_features(opforge::torch INTERFACE cxx_std_20)
+
+  _opforge_import(opforge::torch_cuda "${torch}/lib" torch_cuda c10_cuda)
+  if(TARGET opforge::torch_cuda)
+    # A small toolkit lacks the headers of cuBLAS and others, which NVIDIA's wheels have.
+    file(GLOB nvidia_headers "${torch}/../nvidia/*/include")
+    list(TRANSFORM nvidia_headers PREPEND "$<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>:-idirafter")
+    list(TRANSFORM nvidia_headers APPEND ">")
+    target_compile_options(opforge::torch_cuda INTERFACE ${nvidia_headers} "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>")
+    target_compile_features(opforge::torch_cuda INTERFACE cuda_std_20)
+    target_link_libraries(opforge::torch_cuda INTERFACE opforge::torch)
+  endif()
+endfunction()
+
+# Defines a target that links the libraries in the folder, if they are all there.
+function(_opforge_import target folder)
+  set(libraries "")
+  foreach(name IN LISTS ARGN)
+    unset(opforge_library CACHE)
+    find_library(opforge_library ${name} PATHS "${folder}" NO_DEFAULT_PATH)
+    if(NOT opforge_library)
+      return()
+    endif()
+    list(APPEND libraries "${opforge_library}")
+  endforeach()
+  add_library(${target} INTERFACE IMPORTED)
+  target_link_libraries(${target} INTERFACE ${libraries})
+endfunction()

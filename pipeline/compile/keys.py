@@ -16,7 +16,7 @@ def choose_keys(
     obstacles = {}
     if not settings.backends:  # A backend brings its own device library.
         for name in generated_keys:
-            if obstacle := _obstacle(profile.keys.get(name), torch):
+            if obstacle := obstacle_to(profile.keys.get(name), torch):
                 obstacles[name] = obstacle
 
     asked = settings.compile.keys
@@ -37,7 +37,7 @@ def choose_keys(
     return sorted(name for name in generated_keys if name in asked)
 
 
-def _obstacle(key: DispatchKey | None, torch: Torch) -> str | None:
+def obstacle_to(key: DispatchKey | None, torch: Torch) -> str | None:
     """Returns why a key cannot be built here, or None if it can."""
     if key is None:
         return None

@@ -144,8 +144,9 @@ class LeanFiles:
         type_entries = lean_needs.type_entries_for(wrappers)
         self._type_entries |= type_entries
 
-        head = f'#include "{_lean_name(form.support)}"\n'
-        head += include_lines(lean_needs.costly_headers_for(wrappers))
+        head = ""
+        if not lean_needs.needs_dispatcher(fragments):
+            head = f'#include "{_lean_name(form.support)}"\n' + include_lines(lean_needs.costly_headers_for(wrappers))
         head += f"#line 1 {string_literal(os.path.relpath(source, self._working_folder))}\n"
         content = os.fsencode(head) + assemble_fragments(form.frame, fragments)
         write_if_changed(self._copy_path(source), content)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..base.forms import Fragment, WrapperFacts
+from ..base.forms import Fragment, Role, WrapperFacts
 
 # This header brings IValue with it, so a file includes it only if one of its wrappers needs it.
 _LIST_HEADER = "ATen/core/List.h"
@@ -42,6 +42,12 @@ _ATEN_RESULT_TYPES = (
 def wrapper_facts(fragments: Iterable[Fragment]) -> list[WrapperFacts]:
     facts = [fragment.fact for fragment in fragments]
     return [fact.wrapper for fact in facts if fact is not None and fact.wrapper is not None]
+
+
+def needs_dispatcher(fragments: Iterable[Fragment]) -> bool:
+    """Whether some wrapper is registered in a way that only torch's own headers have, and so states no needs."""
+    facts = [fragment.fact for fragment in fragments]
+    return any(fact is not None and fact.role is Role.WRAPPER and fact.wrapper is None for fact in facts)
 
 
 def costly_headers_for(wrappers: list[WrapperFacts]) -> list[str]:

@@ -63,7 +63,9 @@ def write_new_operators(code: GeneratedCode, difference: WheelDifference, *, wit
     tracking = _tracking_section(code, families, schema_sources[0])
     if tracking.fragments():
         (aten,) = code.targets
-        write_if_changed(overlay_folder(code) / _MUTATION_HEADER, mutation_tracking.support_text(aten.context).encode())
+        write_if_changed(
+            overlay_folder(code) / _MUTATION_HEADER, mutation_tracking.MUTATION_HEADER.text(aten.context).encode()
+        )
         sections.append(tracking)
     return write_extract("NewOperators.cpp", sections, code)
 

@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 from ..base.diagnostics import Failure, Place, fail
 from ..build.run import Run
 from ..build.settings import RECORDS_SHARE
+from ..model.schema_types import CLASS_PREFIX
 from ..system.lock import FileLock
 from . import library, object_cache, python_module
 from .builder import CompilerErrors, ObjectBuilder, lock_build_folder
@@ -53,11 +54,19 @@ def build_library(run: Run) -> CompileReport:
             if called := tuple(write_called_entry_points(job, spec, callers)):
                 job = replace(job, translation_units=job.translation_units + called)
                 sources |= _build(ObjectBuilder(job, torch, compiler, lock, report), called, spec)
+            if _names_classes(run):
+                # Objects are initialised in the order of linking, and a class must exist before a schema names it.
+                sources = dict(sorted(sources.items(), key=lambda item: item[1] not in users))
             link_library(spec, sources, compiler, torch, report)
         if report.python_module is not None and spec.difference is not None:
             python_module.write_module(report.python_module, spec.path, spec.code, spec.difference)
         _trim_cache(run, report)
     return report
+
+
+def _names_classes(run: Run) -> bool:
+    files = run.inputs.files
+    return any(CLASS_PREFIX in file.text() for file in (*files.libraries, *files.backends))
 
 
 def compile_objects(run: Run, key: str | None) -> CompileReport:

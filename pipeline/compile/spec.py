@@ -12,8 +12,9 @@ from ..build.run import Run
 from ..profiles.profile import load_profile
 from ..system.files import read_file
 from ..targets.aten import AtenTarget
+from .cuda import is_cuda_source
 from .generated import GeneratedCode
-from .keys import choose_keys
+from .keys import choose_keys, obstacle_to
 from .remote import RemoteCache
 from .toolchain import Torch
 from .user_flags import may_name_relative_paths, split_words
@@ -63,7 +64,11 @@ def library_spec(run: Run, torch: Torch) -> LibrarySpec:
     code = GeneratedCode(run)
     notes: list[Diagnostic] = []
     generated_keys = {output.form.key for output in code.sources if output.form.key is not None}
-    keys = choose_keys(generated_keys, settings, load_profile(run.inputs.version), torch, notes)
+    profile = load_profile(run.inputs.version)
+    keys = choose_keys(generated_keys, settings, profile, torch, notes)
+    if "CUDA" in generated_keys and "CUDA" not in keys and obstacle_to(profile.keys["CUDA"], torch):
+        # They hold the kernels of a key that is left out.
+        user_sources = [source for source in user_sources if not is_cuda_source(source)]
     difference = None
     if settings.generates_aten:
         (aten,) = code.targets

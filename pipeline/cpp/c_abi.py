@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from ..model.schema import Argument, Type
+from ..model.schema import Argument
+from ..model.schema_types import Type
 
 
 class _Spelling(NamedTuple):

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from ..model.defaults import with_filled_list
 from ..model.operator import Group, Operator
 from ..model.schema import Argument
+from ..model.schema_types import TUPLE
 from ..profiles.profile import Profile
 from .convert import TENSOR_OPTIONS_TYPE, Parameter, passing
-from .types import default_value, input_type, return_type, structured_type
+from .types import IVALUE, default_value, input_type, return_type, structured_type
 
 
 class Signature:
@@ -49,6 +50,11 @@ def _with_defaults(parameters: Sequence[Parameter]) -> str:
     return ", ".join(texts)
 
 
+_BOXED_SIGNATURE = Signature(
+    "void", [Parameter.of("const c10::OperatorHandle &", "op"), Parameter.of("c10::Stack *", "stack")]
+)
+
+
 class Overload(NamedTuple):
     """One public C++ function for an operator."""
 
@@ -79,6 +85,8 @@ class Api:
     def __init__(self, operator: Operator, profile: Profile) -> None:
         self.operator = operator
         self.profile = profile
+        #: The C++ type of each of the schema's returns.
+        self.result_types = [self._result_type(result) for result in operator.schema.returns]
         self.returns = self._return_type()
         #: The signature under which the dispatcher knows the operator.
         self.dispatcher = self._in_schema_order(symint=True)
@@ -87,11 +95,19 @@ class Api:
         self._overloads: list[Overload] = []
         self._native: dict[bool, Signature] = {}
 
-    def _return_type(self) -> str:
+    def _result_type(self, result: Argument) -> str:
         operator, profile = self.operator, self.profile
-        types = [return_type(result, profile, operator.const_mutable_tensors) for result in operator.schema.returns]
-        if operator.conventions.owns_returned_strings:
-            types = [type.replace(profile.types["str"], "::std::string") for type in types]
+        if result.type.compound == TUPLE and len(operator.schema.returns) == 1:
+            return IVALUE  # torch would take a std::tuple for several results.
+        type = return_type(
+            result.without_alias() if operator.unconventional else result, profile, operator.const_mutable_tensors
+        )
+        return (
+            type.replace(profile.types["str"], "::std::string") if operator.conventions.owns_returned_strings else type
+        )
+
+    def _return_type(self) -> str:
+        types = self.result_types
         if not types:
             return "void"
         if len(types) == 1:
@@ -100,6 +116,8 @@ class Api:
 
     def _in_schema_order(self, *, symint: bool) -> Signature:
         operator = self.operator
+        if operator.schema.is_variadic:
+            return _BOXED_SIGNATURE
         list_ref = operator.structured or bool(operator.delegate)
         const_mutable = operator.const_mutable_tensors
         fills_lists = operator.conventions.has_exact_cpp_defaults
@@ -134,7 +152,7 @@ class Api:
     @property
     def overloads(self) -> list[Overload]:
         """The public functions: those with plain integers, and then those with SymInt if the schema has any."""
-        if not self._overloads:
+        if not self._overloads and not self.operator.schema.is_variadic:
             self._overloads = self._overloads_with(symint=False)
             if self.operator.schema.has_symint:
                 self._overloads += self._overloads_with(symint=True)
@@ -143,7 +161,7 @@ class Api:
     def _overloads_with(self, *, symint: bool) -> list[Overload]:
         """Returns the convenient function, and the faithful one where that has other parameters."""
         schema = self.operator.schema
-        base = f"{schema.name.base}_symint" if symint else schema.name.base
+        base = f"{schema.name.base}_symint" if symint else schema.name.function
         in_order = self.positional(symint)
 
         convenient = Signature(self.returns, self._convenient_parameters(in_order), defaults=True)

@@ -5,7 +5,8 @@ from functools import cache
 
 from ..model.dtypes import DTYPES
 from ..model.literals import ENUMERATIONS, string_value
-from ..model.schema import Argument, Type
+from ..model.schema import Argument
+from ..model.schema_types import TUPLE, Type, is_opaque
 from ..profiles.profile import Profile
 
 #: The C++ value of each word that may be a default.
@@ -22,6 +23,15 @@ _DEFAULT_WORDS = {
     str(-(2**63)): "INT64_MIN",
 }
 _NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f\x7f]')
+IVALUE = "c10::IValue"
+#: The lists of custom operators that torch can hand over in no view.
+_LISTS = {
+    "bool[]": "c10::List<bool>",
+    "bool[]?": "::std::optional<c10::List<bool>>",
+    "Scalar?[]": "c10::List<::std::optional<at::Scalar>>",
+    "Scalar?[]?": "::std::optional<c10::List<::std::optional<at::Scalar>>>",
+    "Tensor?[]?": "::std::optional<c10::List<::std::optional<at::Tensor>>>",
+}
 _PASSED_BY_REFERENCE = ("Tensor", "Scalar")
 #: The types that a structured operator's `meta` and `impl` borrow, where other functions take an optional.
 _STRUCTURED_TYPES = {
@@ -37,6 +47,8 @@ def input_type(type: Type, profile: Profile, symint: bool, list_ref: bool) -> st
 
     Without `symint`, a SymInt is a plain integer. With `list_ref`, as in structured groups, a tensor list may be boxed.
     """
+    if is_opaque(type) or type.compound or type.text in _LISTS:
+        return f"const {value_type(type, profile)} &"
     if type.is_optional and type.element:
         return _optional_input_type(type.element, profile, symint=symint)
     if type.is_list and type.element:
@@ -45,7 +57,7 @@ def input_type(type: Type, profile: Profile, symint: bool, list_ref: bool) -> st
         return f"const {profile.types[type.base]} &"
     if type.base == "SymInt" and not symint:
         return profile.types["int"]
-    return profile.types[type.base]
+    return value_type(type, profile)
 
 
 def _optional_input_type(value: Type, profile: Profile, *, symint: bool) -> str:
@@ -91,8 +103,16 @@ def structured_type(type: Type, profile: Profile) -> str:
 @cache
 def value_type(type: Type, profile: Profile) -> str:
     """Returns the type that owns such a value, as a return does."""
+    if is_opaque(type):
+        return IVALUE
+    if type.text in _LISTS:
+        return _LISTS[type.text]
+    if type.element is None and type.compound:
+        members = ",".join([value_type(member, profile) for member in type.members])
+        template = "::std::tuple" if type.compound == TUPLE else "c10::Dict"
+        return f"{template}<{members.replace(profile.types['str'], '::std::string')}>"
     if type.element is None:
-        return profile.types[type.base]
+        return "c10::complex<double>" if type.base == "complex" else profile.types[type.base]
     if type.is_optional:
         return f"::std::optional<{value_type(type.element, profile)}>"
     if type.element.text == "bool":
@@ -114,7 +134,9 @@ def without_reference(type: str) -> str:
 def default_value(default: str, type: Type, symint: bool) -> str:
     """Returns the C++ expression for a schema's default. Without `symint`, a SymInt is a plain integer."""
     if default == "None":
-        return "{}" if type.text == "Tensor?" else "::std::nullopt"
+        return "{}" if type.text == "Tensor?" or is_opaque(type) else "::std::nullopt"
+    if type.base == "complex":
+        return f"c10::complex<double>(0, {default.removesuffix('j')})"
     if type.base == "str":
         return string_literal(string_value(default))
     if type.base == "Device":
@@ -123,7 +145,8 @@ def default_value(default: str, type: Type, symint: bool) -> str:
         return f"at::ScalarType::{DTYPES[default]}" if default in DTYPES else f"static_cast<at::{type.base}>({default})"
     if default.startswith("["):
         items = [_DEFAULT_WORDS.get(item, item) for item in default[1:-1].split(",")]
-        return "{" + ",".join(items) + "}"
+        listed = "{" + ",".join(items) + "}"
+        return f"{_LISTS[type.text]}(::std::initializer_list<bool>{listed})" if type.text in _LISTS else listed
     if symint and type.base == "SymInt" and type.has_list:
         return f"c10::SymInt({default})"
     return _DEFAULT_WORDS.get(default, default)

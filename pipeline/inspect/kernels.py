@@ -56,6 +56,8 @@ def _table_kernels(
         key, kernel = registration.key.name, registration.kernel
         if kernel is not None and kernel.existing:
             by_key[key] = KeyKernel(key, f"{kernel.qualified_name} (declared in your headers)", [])
+        elif registration.route is Route.DESCRIBED:
+            by_key[key] = KeyKernel(key, f"from the 'outputs' of {registration.origin.label} (generated)", [])
         elif registration.route is Route.META_THEN_OUT:
             by_key[key] = KeyKernel(key, f"calls {registration.origin.label} (generated)", [])
     return [by_key[key] for key in target.rules.profile.keys if key in by_key]

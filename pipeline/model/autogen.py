@@ -6,6 +6,7 @@ from ..syntax.nodes import Scalar
 from .differences import first_difference
 from .generated_schemas import functional_schema, out_schema
 from .located_schema import LocatedSchema
+from .names import cpp_namespace_of
 from .operator import DEFAULT_KERNEL_NAMESPACE, Declared, Kernel, Operator, Variants
 from .schema import Schema
 from .schema_rules import check_schema
@@ -107,11 +108,11 @@ def _generated_operator(schema: Schema, origin: Operator) -> Declared:
         device_check=False,
         const_mutable_tensors=origin.const_mutable_tensors,
     )
-    name = schema.name.flat if schema.outs else schema.name.base
+    name = schema.name.flat if schema.outs else schema.name.function
     if schema.has_symint:
         name += "_symint"
     in_at_native = origin.conventions.generates_into_at_native
-    namespace = DEFAULT_KERNEL_NAMESPACE if in_at_native else f"{origin.namespace}::native"
+    namespace = DEFAULT_KERNEL_NAMESPACE if in_at_native else f"{cpp_namespace_of(origin.namespace)}::native"
     return Declared(operator, {EXPLICIT: Kernel(name, namespace, place, generated=True)})
 
 

@@ -16,8 +16,8 @@ class Conventions(NamedTuple):
     out_variant_updates_inputs: bool
     #: PyTorch's house rules for an entry apply, such as the tag on a random operator. See read/house_rules.py.
     house_rules: bool
-    #: Only an in-place operator's name ends in `_`, and none in `_out`. It returns `self`, and an out variant its outs.
-    names_tell_mutations: bool
+    #: Any schema that torch parses is taken, with types, names and mutations that ATen has no use for.
+    takes_any_schema: bool
     #: Every operator has the tag `pt2_compliant_tag`, whether or not its entry gives it.
     always_pt2_compliant: bool
     #: An operator that mutates must have a functional variant, which is named `*_functional` beside a mutable one.
@@ -44,7 +44,7 @@ ATEN = Conventions(
     mutated_results_last=True,
     out_variant_updates_inputs=False,
     house_rules=True,
-    names_tell_mutations=True,
+    takes_any_schema=False,
     always_pt2_compliant=True,
     needs_functional_variant=True,
     infers_generated_variants=True,
@@ -61,7 +61,7 @@ CUSTOM = Conventions(
     mutated_results_last=False,
     out_variant_updates_inputs=True,
     house_rules=False,
-    names_tell_mutations=False,
+    takes_any_schema=True,
     always_pt2_compliant=False,
     needs_functional_variant=False,
     infers_generated_variants=False,

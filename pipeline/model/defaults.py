@@ -26,7 +26,7 @@ def _with_exact_default(argument: Argument, conventions: Conventions) -> Argumen
     if default == "[]" and type.base == "bool" and type.size and conventions.has_exact_cpp_defaults:
         # C++ fills the array with false, where a boxed call would refuse the empty list.
         default = _list_of("False", type.size)
-    return argument if default == argument.default else Argument(argument.name, type, default, argument.alias)
+    return argument if default == argument.default else argument.changed(default=default)
 
 
 def with_filled_list(argument: Argument) -> Argument:
@@ -34,7 +34,7 @@ def with_filled_list(argument: Argument) -> Argument:
     type, default = argument.type, argument.default
     if type.size is None or default is None or default.startswith("["):
         return argument
-    return Argument(argument.name, type, _list_of(default, type.size), argument.alias)
+    return argument.changed(default=_list_of(default, type.size))
 
 
 def _list_of(item: str, count: int) -> str:

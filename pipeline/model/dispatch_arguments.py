@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from ..base.diagnostics import Problems
 from ..profiles.profile import COMPOSITES, EXPLICIT
 from .operator import Family, Operator
-from .schema import Argument, Schema, Type
+from .schema import Argument, Schema
+from .schema_types import Type
 
 BACKEND_SELECT = "BackendSelect"
 
@@ -43,7 +44,7 @@ def warn_of_unreachable_kernels(operators: Iterable[Operator], family: Family, p
         if not keys or _device_argument(operator.schema):
             continue
         reason = "no argument is a tensor or a device"
-        if hidden := [argument for argument in operator.schema.arguments if argument.is_tensor]:
+        if hidden := [argument for argument in operator.schema.arguments if "Tensor" in argument.type.text]:
             reason = f"the dispatcher does not look into the {hidden[0].type} '{hidden[0].name}'"
         message = f"no call of '{operator.label}' can reach its {keys[0]} kernel: {reason}"
         fix = f"add a Tensor or a Device argument, or have only a {EXPLICIT} kernel"
@@ -53,7 +54,7 @@ def warn_of_unreachable_kernels(operators: Iterable[Operator], family: Family, p
 def _keys_out_of_reach(operator: Operator, family: Family) -> list[str]:
     """Returns the keys of those kernels that the dispatcher cannot choose by itself, for want of a tensor."""
     has_tensor = any(_is_dispatched(argument.type) for argument in operator.schema.arguments)
-    if has_tensor or family.kernel(operator, BACKEND_SELECT):
+    if has_tensor or operator.schema.is_variadic or family.kernel(operator, BACKEND_SELECT):
         return []
     keys = [key for key in family.indices if family.kernel(operator, key)]
     if not any(key in COMPOSITES for key in keys):

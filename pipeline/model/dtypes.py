@@ -25,3 +25,41 @@ DTYPES = {name.lower(): name for name in _SAME_BUT_FOR_CASE} | {
     "complex128": "ComplexDouble",
     "cdouble": "ComplexDouble",
 }
+#: The members in the order of their numbers.
+NUMBERED_DTYPES = (
+    *(
+        "Byte",
+        "Char",
+        "Short",
+        "Int",
+        "Long",
+        "Half",
+        "Float",
+        "Double",
+        "ComplexHalf",
+        "ComplexFloat",
+        "ComplexDouble",
+    ),
+    *(
+        "Bool",
+        "QInt8",
+        "QUInt8",
+        "QInt32",
+        "BFloat16",
+        "QUInt4x2",
+        "QUInt2x4",
+        "Bits1x8",
+        "Bits2x4",
+        "Bits4x2",
+        "Bits8",
+    ),
+    *("Bits16", "Float8_e5m2", "Float8_e4m3fn", "Float8_e5m2fnuz", "Float8_e4m3fnuz", "UInt16", "UInt32", "UInt64"),
+    *[f"{kind}{bits}" for kind in ("UInt", "Int") for bits in range(1, 8)],
+    *("Float8_e8m0fnu", "Float4_e2m1fn_x2"),
+)
+
+
+def python_name(member: str) -> str:
+    """Returns what the module `torch` calls a member: `float32` for `Float`."""
+    with_width = [word for word, name in DTYPES.items() if name == member and word[-1].isdigit()]
+    return with_width[0] if with_width else member.lower()

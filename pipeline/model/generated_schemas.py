@@ -23,7 +23,7 @@ def functional_name(schema: Schema) -> OperatorName:
 
 def functional_schema(schema: Schema) -> Schema:
     """Returns the variant that writes to nothing, and returns the new value of all that `schema` writes to."""
-    new_values = tuple(Argument(f"{argument.name}_out", argument.type) for argument in schema.hidden_results())
+    new_values = tuple(Argument(f"{argument.schema_name}_out", argument.type) for argument in schema.hidden_results())
     returns = _without_aliases(schema.returns) + new_values
     positional = _without_aliases(schema.positional)
     return Schema(functional_name(schema), positional, _without_aliases(schema.keywords), (), returns)

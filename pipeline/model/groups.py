@@ -32,15 +32,24 @@ def signature(operator: Operator, profile: Profile) -> VariantSignature:
 
 
 def sort_variants(operators: list[Operator], profile: Profile, problems: Problems) -> list[Variants]:
-    """Returns the variants of each computation, and reports two that are of one kind."""
+    """Returns the variants of each computation, and reports two of ATen's that are of one kind."""
     by_signature: dict[VariantSignature, Variants] = {}
+    alone: list[Variants] = []
     for operator in operators:
+        if operator.unconventional:
+            alone.append({operator.schema.kind: operator})
+            continue
         variants = by_signature.setdefault(signature(operator, profile), {})
         first = variants.setdefault(operator.schema.kind, operator)
-        if first is not operator:
+        if first is operator:
+            continue
+        needs_variants = operator.autogen or operator.structured or operator.delegate
+        if operator.conventions.takes_any_schema and not needs_variants:
+            alone.append({operator.schema.kind: operator})
+        else:
             message = f"'{operator.label}' and '{first.label}' are both {operator.schema.kind}, with the same signature"
             problems.error(message, operator.place, "remove one, or change its arguments", other_is_here(first))
-    return list(by_signature.values())
+    return [*by_signature.values(), *alone]
 
 
 def as_group(variants: Variants, problems: Problems) -> Group | None:

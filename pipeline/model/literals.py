@@ -4,7 +4,7 @@ import re
 import sys
 
 from .dtypes import DTYPES
-from .schema import Type
+from .schema_types import Type, is_opaque
 
 #: The pattern of a string literal in double or single quotes.
 STRING = r""""(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'"""
@@ -89,6 +89,8 @@ def exact(default: str, type: Type) -> str:
 
 def suits(default: str, type: Type) -> bool:
     """Returns whether both torch's run-time parser and C++ take a canonical default for this type."""
+    if is_opaque(type):
+        return default == "None" and type.is_optional
     if type.element is None:
         return _suits_base(default, type.base)
     if type.is_optional:
@@ -99,7 +101,7 @@ def suits(default: str, type: Type) -> bool:
         return False
     if default.startswith("[") and default.endswith("]"):
         items = [] if default == "[]" else default[1:-1].split(",")
-        if type.base == "bool" and len(items) not in (0, type.size):
+        if type.base == "bool" and type.size and len(items) not in (0, type.size):
             return False
         return all(_suits_item(item, type.base) for item in items)
     # One number stands for all the elements of a sized list.
@@ -125,6 +127,9 @@ def _suits_base(default: str, base: str) -> bool:
     if base in ENUMERATIONS:
         is_number = default.isdecimal() and _is_integer(default) and int(default) < ENUMERATIONS[base]
         return is_number or (base == "ScalarType" and default in DTYPES)
+    if base == "complex":
+        # torch reads any default as an imaginary number, and cuts off its last character.
+        return default.endswith("j") and default[:-1].isdecimal() and _is_integer(default[:-1]) and len(default) < 16
     if base == "Device":
         return _DEVICE.fullmatch(default) is not None
     if base in _INTEGER_TYPES:
@@ -149,6 +154,8 @@ def _is_real(text: str) -> bool:
 
 def expected(type: Type) -> str:
     """Returns in words what `suits` accepts, or '' if the type can have no default."""
+    if is_opaque(type):
+        return "None" if type.is_optional else ""
     if type.element is None:
         return " or ".join(_base_defaults(type.base))
     if type.is_optional:
@@ -156,7 +163,7 @@ def expected(type: Type) -> str:
         return f"None or {value}" if value else "None"
     if type.element.text not in _LIST_ITEM_TYPES:
         return ""
-    if type.base == "bool":
+    if type.base == "bool" and type.size:
         return f"a list of {type.size} in brackets, each item {expected(type.element)}"
     limit = f", and none below {_LEAST_LISTED_SYMINT}" if type.base == "SymInt" else ""
     return f"a list in brackets, each item {expected(type.element)}{limit}"
@@ -172,6 +179,8 @@ def _base_defaults(base: str) -> list[str]:
         return ["a number", *words]
     if base == "str":
         return ["a quoted string"]
+    if base == "complex":
+        return ["a whole imaginary number, such as 1j"]
     if base == "Device":
         return ['a device in quotes, such as "cpu"']
     if base in ENUMERATIONS:

@@ -57,7 +57,7 @@ class LocatedSchema(NamedTuple):
         if part == "type":
             return self.scalar.at(start, len(member.type.base))
         if part == "name" and member.name:
-            return self.scalar.at(start + declaration.rfind(member.name), len(member.name))
+            return self.scalar.at(start + declaration.rfind(member.schema_name), len(member.schema_name))
         if part == "default" and equals:
             width = len(default.lstrip())
             return self.scalar.at(end - width, width)

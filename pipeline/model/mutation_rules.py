@@ -1,6 +1,10 @@
-"""The rules on what a schema may write to, and on what it must then return."""
+"""ATen's rules on what a schema may write to, and on what it must then return.
 
-from .conventions import Conventions
+A custom operator may break them. It then has no variants and no formulas, and C++ gets its results by value.
+"""
+
+from collections.abc import Callable
+
 from .located_schema import Fault
 from .schema import Argument, Schema
 
@@ -9,17 +13,50 @@ _RETURN_NOTHING = "write -> ()"
 _SCRATCH = "_scratch_"
 
 
-def mutation_fault(schema: Schema, conventions: Conventions) -> Fault | None:
+def mutation_fault(schema: Schema) -> Fault | None:
     """Returns only the first fault, since one wrong annotation breaks several of these rules."""
-    if conventions.names_tell_mutations:
-        rules = [_inplace_fault, _mutable_positional_fault, _out_fault, _mutable_return_fault]
-    elif not schema.returns or _returns_only_first_argument(schema):
-        rules = []
-    else:
-        rules = [_mutable_positional_fault, _out_fault, _mutable_return_fault]
+    return _first_fault(schema, _keyword_fault, _inplace_fault, *_RULES_ON_RETURNS, _options_fault)
+
+
+def unconventional(schema: Schema) -> Fault | None:
+    """Returns which rule a custom operator breaks, among those that variants and formulas rely on."""
+    if schema.is_variadic:
+        return Fault("a schema cannot have '...'")
+    needs_no_rules_on_returns = not schema.returns or _returns_only_first_argument(schema)
+    on_returns = () if needs_no_rules_on_returns else _RULES_ON_RETURNS
+    return _first_fault(schema, _annotation_fault, _keyword_fault, *on_returns, _options_fault)
+
+
+def _first_fault(schema: Schema, *rules: Callable[[Schema], Fault | None]) -> Fault | None:
     for rule in rules:
         if fault := rule(schema):
             return fault
+    return None
+
+
+def _annotation_fault(schema: Schema) -> Fault | None:
+    for member in schema.arguments + schema.returns:
+        if member.alias and (member.annotates_list or member.type.text not in ("Tensor", "Tensor?", "Tensor[]")):
+            return Fault("only Tensor, Tensor? and the items of Tensor[] can have an alias annotation", member=member)
+    for result in schema.returns:
+        source = schema.source_of(result)
+        if result.writes and {result.type.text, source.type.text if source else "Tensor"} != {"Tensor"}:
+            return Fault("a mutable return and its argument must each be a plain Tensor", member=result)
+    return None
+
+
+def _keyword_fault(schema: Schema) -> Fault | None:
+    out = None
+    for argument in schema.keywords:
+        if argument.writes:
+            out = out or argument
+        elif out:
+            message = f"'{argument.name}' is not mutable, and cannot follow the out argument '{out.name}'"
+            return Fault(message, "put the out arguments last", argument)
+    return None
+
+
+def _options_fault(schema: Schema) -> Fault | None:
     if schema.options and schema.kind != "functional":
         return Fault("only a functional operator takes tensor options", member=schema.options[0])
     return None
@@ -97,3 +134,6 @@ def _mutable_return_fault(schema: Schema) -> Fault | None:
         if not all(other.writes for other in schema.returns):
             return Fault("either all returns are mutable or none is", member=result)
     return None
+
+
+_RULES_ON_RETURNS = (_mutable_positional_fault, _out_fault, _mutable_return_fault)

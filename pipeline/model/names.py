@@ -18,6 +18,13 @@ CPP_KEYWORDS = frozenset(
     thread_local throw true try typedef typeid typename union unsigned using virtual void volatile wchar_t while xor
     xor_eq int64_t NULL""".split()  # noqa: SIM905
 )
+#: The members of each struct in `_ops`, which therefore cannot be its name.
+STRUCT_MEMBERS = frozenset(["call", "name", "overload_name", "ptr_schema", "redispatch", "schema", "schema_str"])
+
+
+def cpp_namespace_of(namespace: str) -> str:
+    """Returns the C++ namespace of a library's functions."""
+    return f"{namespace}_" if namespace in CPP_KEYWORDS else namespace
 
 
 def is_cpp_name(text: str) -> bool:
@@ -71,7 +78,16 @@ class OperatorName(NamedTuple):
     @property
     def flat(self) -> str:
         """The name as one C++ identifier, which is that of its struct in `at::_ops`."""
-        return f"{self.base}_{self.overload}" if self.overload else self.base
+        if self.overload:
+            return f"{self.base}_{self.overload}"
+        # A custom `add_out` may stand beside `add.out`. No overload is called `default`.
+        is_taken = self.base.endswith("_out") or self.base in CPP_KEYWORDS or self.base in STRUCT_MEMBERS
+        return f"{self.base}_default" if is_taken else self.base
+
+    @property
+    def function(self) -> str:
+        """The base as the name of a C++ function."""
+        return f"op_{self.base}" if self.base in CPP_KEYWORDS else self.base
 
     @property
     def out_of_place(self) -> str:
@@ -101,4 +117,5 @@ def view_root(root: str) -> str:
 @cache
 def family_of(name: str) -> str:
     """Returns the family of `[namespace::]base[.overload]`. No rule or output of an operator looks outside it."""
-    return view_root(_root(likely_base(name)))
+    # The C++ function of `add.out` is `add_out`, which a custom operator may be called too.
+    return view_root(_root(likely_base(name)).removesuffix("_out")) or likely_base(name)

@@ -7,8 +7,10 @@ from ..base.diagnostics import Place
 from ..profiles.profile import EXPLICIT, IMPLICIT, NON_FUNCTIONAL, DispatchKey
 from ..syntax.nodes import Scalar
 from .conventions import Conventions, conventions_of
-from .located_schema import LocatedSchema
+from .located_schema import Fault, LocatedSchema
+from .mutation_rules import unconventional
 from .names import OperatorName
+from .outputs import Outputs
 from .schema import Argument, Kind, Schema
 
 #: The C++ namespace of a kernel whose name gives none.
@@ -82,17 +84,28 @@ class Operator:
     python_module: str = ""
     #: The word under `category_override`.
     category: str = ""
+    #: What the entry says of the shapes and dtypes of the results.
+    outputs: Outputs | None = None
+    #: The policy under `autocast`.
+    autocast: str = ""
+    #: A call that autograd cannot follow raises. Otherwise a mutation only bumps the tensors' versions.
+    autograd_checks: bool = True
+    #: The text for the docstring of its Python function.
+    doc: str = ""
     schema: Schema = field(init=False)
     name: OperatorName = field(init=False)
     #: The name as text: `base.overload`.
     label: str = field(init=False)
     conventions: Conventions = field(init=False)
+    #: The rule of ATen's on mutation that it breaks, if it is a custom operator and breaks one.
+    unconventional: Fault | None = field(init=False)
 
     def __post_init__(self) -> None:
         self.schema = self.located.schema
         self.name = self.schema.name
         self.label = str(self.name)
         self.conventions = conventions_of(self.namespace)
+        self.unconventional = unconventional(self.schema) if self.conventions.takes_any_schema else None
 
     @property
     def place(self) -> Place:
@@ -102,6 +115,12 @@ class Operator:
     def place_of(self, field_name: str) -> Place:
         """Returns the place of one of the entry's fields, or that of the name if the entry lacks the field."""
         return self.fields.get(field_name) or self.place
+
+    @property
+    def returned_arguments(self) -> list[Argument]:
+        """The arguments that C++ returns by reference. It returns either these alone, or only values."""
+        sources = [self.schema.source_of(result) for result in self.schema.returns if result.writes]
+        return [] if self.unconventional else [source for source in sources if source]
 
     @property
     def implicit(self) -> bool:
@@ -149,7 +168,7 @@ def default_kernel_name(schema: Schema) -> str:
     """Returns the name of the kernel that serves an operator when its entry names none."""
     if schema.outs:
         return f"{schema.name.base}_out"
-    return schema.name.base
+    return schema.name.function
 
 
 class Declared(NamedTuple):
@@ -226,4 +245,13 @@ class Family:
 
     def has_meta_kernel(self, operator: Operator) -> bool:
         """Whether the YAML gives the operator a kernel for meta tensors."""
-        return bool(operator.structured or operator.delegate or self.kernel(operator, "Meta"))
+        is_structured = operator.structured or operator.delegate
+        return bool(is_structured or self.kernel(operator, "Meta") or self.describer_of(operator))
+
+    def describer_of(self, operator: Operator) -> Operator | None:
+        """Returns the variant whose `outputs` gives the operator its Meta kernel, if there is one."""
+        if not operator.conventions.takes_any_schema or operator.generated or operator.implicit:
+            return None
+        if self.kernel(operator, "Meta") or operator.manual_registration:
+            return None
+        return next((each for each in (operator, *self.variants[operator].values()) if each.outputs), None)

@@ -27,6 +27,8 @@ class Route(Enum):
     META_THEN_OUT = auto()
     #: The wrapper does nothing, because an in-place operator changes no shape of a meta tensor.
     META_IN_PLACE = auto()
+    #: The wrapper makes or resizes meta tensors, as the `outputs` of the registration's origin says.
+    DESCRIBED = auto()
     #: The wrapper calls the functional variant's wrapper, and copies the results.
     FROM_FUNCTIONAL = auto()
     #: The wrapper makes outputs of known dtypes, and calls the out variant's wrapper.
@@ -46,7 +48,7 @@ class Registration:
     route: Route
     #: The user's kernel that the route ends in, if it ends in one.
     kernel: Kernel | None
-    #: The operator's group. Every route has one, except `KERNEL` and `META_IN_PLACE`.
+    #: The operator's group. Every route has one, except `KERNEL`, `META_IN_PLACE` and `DESCRIBED`.
     group: Group | None
     #: The operator whose entry or item gave rise to this registration: the operator itself, or one of its variants.
     origin: Operator

@@ -52,6 +52,8 @@ def against_operator(base: str, flat: str) -> str | None:
 
 
 def against_argument(name: str, schema: Schema) -> str | None:
+    if name == "dispatchKeySet" or (name == "options" and schema.options):
+        return "is that of a parameter which the C++ API adds"
     if name.startswith(OWN_PREFIX) or (name in _HELPERS and schema.written):
         return _GENERATED
     return against_any_use(name)

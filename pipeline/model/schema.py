@@ -2,57 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cache
 from typing import Literal, NamedTuple
 
 from .names import OperatorName
+from .schema_types import Type, is_opaque
 
 #: What a schema writes to: nothing, `self`, other positional arguments, or keyword arguments.
 Kind = Literal["functional", "inplace", "mutable", "out"]
 _TENSOR_OPTIONS = [("dtype", "ScalarType?"), ("layout", "Layout?"), ("device", "Device?"), ("pin_memory", "bool?")]
 #: The name of the alias set of a bare `Tensor!` starts with this, which no written name can.
 _UNNAMED_SET = "$"
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Type:
-    """A base type, or a list or optional of `element`. `type_named` gives the one object for each spelling."""
-
-    text: str
-    #: The innermost type: `Tensor` for `Tensor?[]`.
-    base: str
-    element: Type | None = None
-    is_optional: bool = False
-    is_list: bool = False
-    #: The 2 of `int[2]`.
-    size: int | None = None
-
-    def __str__(self) -> str:
-        return self.text
-
-    @property
-    def shape(self) -> str:
-        """What follows the base: `?[]` for `Tensor?[]`."""
-        return self.text.removeprefix(self.base)
-
-    @property
-    def has_list(self) -> bool:
-        """Whether it is a list, or an optional one."""
-        return "[" in self.text
-
-
-@cache
-def type_named(text: str) -> Type:
-    """Returns the type for a canonical spelling without an alias annotation, such as `Tensor?[]`."""
-    if text.endswith("?"):
-        element = type_named(text.removesuffix("?"))
-        return Type(text, element.base, element, is_optional=True)
-    if text.endswith("]"):
-        element_text, _, size = text.removesuffix("]").rpartition("[")
-        element = type_named(element_text)
-        return Type(text, element.base, element, is_list=True, size=int(size) if size else None)
-    return Type(text, text)
 
 
 class Alias(NamedTuple):
@@ -86,40 +45,64 @@ class Alias(NamedTuple):
 class Argument:
     """An argument, or a return, whose name may be empty. It is never changed, since schemas share equal ones."""
 
-    __slots__ = ("alias", "bare", "default", "is_tensor", "name", "text", "type", "writes")
+    __slots__ = ("alias", "bare", "default", "is_tensor", "name", "schema_name", "spelling", "text", "type", "writes")
 
-    def __init__(self, name: str, type: Type, default: str | None = None, alias: Alias | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        type: Type,
+        default: str | None = None,
+        alias: Alias | None = None,
+        *,
+        schema_name: str = "",
+        spelling: str = "",
+    ) -> None:
+        #: What C++ and formulas call it.
         self.name = name
+        #: What the schema and Python call it. See cpp_names.py.
+        self.schema_name = schema_name or name
         self.type = type
         self.default = default
         self.alias = alias
-        self.writes = alias is not None and alias.writes
+        #: The type with its annotations, if one of them stands after a list's brackets: `Tensor[](a!)`.
+        self.spelling = spelling
         #: It is a tensor, or a list or optional of tensors.
-        self.is_tensor = type.base == "Tensor"
-        after_base = type.shape
-        if name:
-            after_base += f" {name}"
+        self.is_tensor = type.base == "Tensor" and not is_opaque(type)
+        self.writes = alias is not None and alias.writes and type.base == "Tensor"
+        after_type = f" {self.schema_name}" if name else ""
         if default is not None:
-            after_base += f"={default}"
+            after_type += f"={default}"
         #: The text without the alias annotation.
-        self.bare = type.base + after_base
-        self.text = type.base + _annotation(alias) + after_base
+        self.bare = type.text + after_type
+        self.text = (spelling or type.base + annotation(alias) + type.shape) + after_type
 
     def __repr__(self) -> str:
         return f"Argument({self.text!r})"
 
+    @property
+    def annotates_list(self) -> bool:
+        return bool(self.spelling)
+
+    def changed(self, *, name: str | None = None, default: str | None = None) -> Argument:
+        """Returns the argument with another name in C++, or with its default spelt otherwise."""
+        name, default = name or self.name, default or self.default
+        return Argument(name, self.type, default, self.alias, schema_name=self.schema_name, spelling=self.spelling)
+
     def without_alias(self) -> Argument:
-        return Argument(self.name, self.type, self.default) if self.alias else self
+        return Argument(self.name, self.type, self.default, schema_name=self.schema_name) if self.alias else self
 
 
-def _annotation(alias: Alias | None) -> str:
+def annotation(alias: Alias | None) -> str:
     if alias is None:
         return ""
     return "!" if alias.is_unnamed else f"({alias})"
 
 
 class Schema:
-    """`name(positional, *, keywords, outs) -> returns`. The outs are the keyword arguments that are written to."""
+    """`name(positional, *, keywords, outs) -> returns`. The outs are the last keywords, if those are written to."""
+
+    #: It has `...` among its arguments or returns, and so its kernels work on the stack.
+    is_variadic = False
 
     def __init__(
         self,
@@ -139,9 +122,9 @@ class Schema:
         self.self_argument = self._find_self()
         #: dtype, layout, device and pin_memory where they stand together. C++ takes them as one TensorOptions.
         self.options = self._find_tensor_options()
-        self.has_symint = "SymInt" in [argument.type.base for argument in self.inputs]
+        self.has_symint = any(each.type.base == "SymInt" and not is_opaque(each.type) for each in self.inputs)
         self.kind = self._find_kind()
-        self.text = self._print()
+        self.text = f"{name}({', '.join(self.printed_arguments())}) -> {self.printed_returns()}"
 
     def _find_self(self) -> Argument | None:
         for argument in self.positional:
@@ -163,19 +146,20 @@ class Schema:
             return "out"
         if self.name.inplace and self.self_argument is not None and self.self_argument.writes:
             return "inplace"
-        for argument in self.positional:
-            if argument.writes and argument.name != "self":
+        for argument in self.inputs:
+            if argument.writes and argument is not self.self_argument:
                 return "mutable"
         return "functional"
 
-    def _print(self) -> str:
+    def printed_arguments(self) -> list[str]:
         arguments = [argument.text for argument in self.arguments]
         if self.keywords or self.outs:
             arguments.insert(len(self.positional), "*")
+        return arguments
+
+    def printed_returns(self) -> str:
         returns = ", ".join([result.text for result in self.returns])
-        if len(self.returns) != 1:
-            returns = f"({returns})"
-        return f"{self.name}({', '.join(arguments)}) -> {returns}"
+        return f"({returns})" if len(self.returns) != 1 or returns.startswith("(") else returns
 
     def __str__(self) -> str:
         return self.text
@@ -200,6 +184,19 @@ class Schema:
         """
         candidates = [self.self_argument] if self.self_argument else []
         candidates += self.outs
-        candidates += [argument for argument in self.positional if argument is not self.self_argument]
+        candidates += [argument for argument in self.inputs if argument is not self.self_argument]
         returned = [result.alias for result in self.returns]
         return [argument for argument in candidates if argument.writes and argument.alias not in returned]
+
+
+class VariadicSchema(Schema):
+    """A schema with `...`. Generated code leaves the stack to its kernels, and so sees no arguments and no returns."""
+
+    is_variadic = True
+
+    def __init__(self, named: Schema, *, takes_more: bool, returns_any: bool) -> None:
+        """`named` is the schema without its `...`."""
+        super().__init__(named.name, (), (), (), ())
+        self.named = named
+        arguments = named.printed_arguments() + (["..."] if takes_more else [])
+        self.text = f"{named.name}({', '.join(arguments)}) -> {'...' if returns_any else named.printed_returns()}"

@@ -49,7 +49,7 @@ def _role(operator: Operator) -> str:
 def _check_inplace_view_tag(operator: Operator, family: list[Operator], profile: Profile, problems: Problems) -> bool:
     """Returns whether the operator rightly has, or rightly lacks, the tag `inplace_view`."""
     name, label = operator.name, operator.label
-    if not operator.is_view:
+    if not operator.is_view or operator.conventions.takes_any_schema:
         return True
     if "inplace_view" not in operator.tags:
         if name.inplace:

@@ -12,7 +12,8 @@ from ..base.forms import Fact, Form, Listing, Output, OwnFrame, ProductError, Ro
 from ..base.locations import Step
 from ..cpp.convert import passing
 from ..cpp.signatures import Api, Signature, api_of
-from ..model.operator import Operator
+from ..cpp.stable import stable_signature
+from ..model.operator import Kernel, Operator
 from ..profiles.profile import COMPOSITES, DispatchKey, Profile
 from .layout import Layout, Sharding
 from .options import EmitOptions
@@ -101,6 +102,12 @@ class Context:
     def api(self, operator: Operator) -> Api:
         return api_of(operator, self.profile)
 
+    def kernel_signature(self, operator: Operator, kernel: Kernel) -> Signature:
+        """Returns the signature with which the user defines a plain kernel."""
+        return (
+            stable_signature(operator.schema) if self.options.stable_abi else self.api(operator).native(kernel.symint)
+        )
+
     def struct(self, operator: Operator) -> str:
         """Returns the name of the struct whose `call` and `redispatch` enter the dispatcher."""
         return f"{self.layout.cpp_namespace}::_ops::{operator.name.flat}"
@@ -123,22 +130,31 @@ class Context:
 
     # Forms.
 
-    def frame(self, name: str) -> OwnFrame | UserFrame:
-        """Returns the frame that torchgen calls `name`: the user's file for ATen, and our template for a library."""
+    def frame(self, name: str, templates: str | None = None) -> OwnFrame | UserFrame:
+        """Returns the frame that torchgen calls `name`: the user's file for ATen, and our template for a library.
+
+        `templates` is the template's folder, if that is not the layout's.
+        """
         if self.layout.frame_templates is None:
             return UserFrame(name)
-        return OwnFrame(self.render(f"{self.layout.frame_templates}/{name}.j2", library=self.layout.namespace))
+        names = {"library": self.layout.namespace, "cpp_namespace": self.layout.cpp_namespace}
+        return OwnFrame(self.render(f"{templates or self.layout.frame_templates}/{name}.j2", **names))
 
-    def form(self, name: str, slots: Mapping[str, Slot], frame: str | None = None) -> Form:
+    def form(
+        self, name: str, slots: Mapping[str, Slot], frame: str | None = None, templates: str | None = None
+    ) -> Form:
         """Returns a form whose frame is called `frame`, or else as the form is. Every frame may show the banner."""
         frame = frame or name.rpartition("/")[2]
         step = Step.HEADERS if frame.endswith(".h") else Step.SOURCES
-        return Form(name, self.frame(frame), {"generated_comment": Slot(BANNER), **slots}, step)
+        return Form(name, self.frame(frame, templates), {"generated_comment": Slot(BANNER), **slots}, step)
 
-    def single_file_form(self, name: str, slots: Mapping[str, Slot], frame: str | None = None) -> Form:
+    def single_file_form(
+        self, name: str, slots: Mapping[str, Slot], frame: str | None = None, templates: str | None = None
+    ) -> Form:
         """Returns the form of the one file `name`, which exists even if no family adds to it."""
         listing = Listing.CORE if name.startswith("core/") else Listing.MAIN
-        return self.form(name, slots, frame)._replace(always=(self.layout.path_prefix + name,), listing=listing)
+        form = self.form(name, slots, frame, templates)
+        return form._replace(always=(self.layout.path_prefix + name,), listing=listing)
 
     def per_operator_form(self, name: str, slots: Mapping[str, Slot], frame: str | None = None) -> Form:
         """Returns the form of a header under `ops/`."""

@@ -14,7 +14,8 @@ from ..base.locations import Step
 from ..cpp.signatures import Api, parameter
 from ..cpp.types import default_value, input_type, return_type
 from ..model.operator import Family, Operator
-from ..model.schema import Argument, Schema, Type
+from ..model.schema import Argument, Schema
+from ..model.schema_types import Type
 from ..profiles.profile import Profile
 from .context import Context
 from .product import Product

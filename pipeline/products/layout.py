@@ -5,6 +5,7 @@ from __future__ import annotations
 from enum import Enum
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..model.names import cpp_namespace_of
 from .options import EmitOptions
 
 if TYPE_CHECKING:
@@ -63,8 +64,8 @@ class Layout(NamedTuple):
     #: The C++ namespace of the code that the wrappers of all keys share. Without one, each Register file defines how
     #: its own key allocates outputs.
     support_namespace: str | None = None
-    #: The path of the header that tells autograd of mutations. ATen has none, since torchgen leaves that to others.
-    mutation_header: str | None = None
+    #: What the paths of the support headers for custom operators start with. ATen has none of those headers.
+    support_prefix: str | None = None
     #: An operator without tensors is dispatched on its device argument, even if that is not among tensor options.
     selects_by_any_device: bool = True
     #: A wrapper looks for the device of its call among all the arguments. By torchgen's rule, the schema picks one.
@@ -103,16 +104,16 @@ def aten_layout(options: EmitOptions) -> Layout:
 def library_layout(namespace: str, options: EmitOptions) -> Layout:
     return Layout(
         namespace=namespace,
-        cpp_namespace=namespace,
+        cpp_namespace=cpp_namespace_of(namespace),
         include_prefix=f"{namespace}/",
         path_prefix=f"{namespace}/",
         exports=False,
-        frame_templates="library",
+        frame_templates="stable" if options.stable_abi else "library",
         shards=options.shards or 1,
         keeps_empty_files=False,
         has_tensor_methods=False,
         has_entry_points=False,
-        mutation_header=f"{namespace}/MutationSupport.h",
+        support_prefix=f"{namespace}/",
         allows_unity=True,
         finds_call_device=options.style.finds_call_device,
     )
@@ -133,6 +134,6 @@ def backend_layout(backend: Backend | None, shards: int, options: EmitOptions) -
         # A custom operator may be called as one of ATen's is, and their wrappers share a file.
         qualifies_wrappers=True,
         support_namespace=backend.support if backend else None,
-        mutation_header=f"{backend.name}MutationSupport.h" if backend else None,
+        support_prefix=backend.name if backend else None,
         finds_call_device=options.style.finds_call_device,
     )

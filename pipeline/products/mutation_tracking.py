@@ -7,44 +7,34 @@ before ADInplaceOrView does, so its wrapper does the same work. An operator that
 
 from collections.abc import Iterable, Iterator
 
-from ..base.forms import Form, Fragment, Output, OwnFrame, Slot
-from ..base.locations import Step
+from ..base.forms import Fragment, Output
 from ..cpp.types import string_literal
 from ..model.operator import Family, Operator
 from ..model.registration import Registration
 from ..profiles.profile import IMPLICIT, IMPLICIT_NESTED
-from .context import BANNER, Context
+from .context import Context
 from .library_blocks import impl_block
+from .support_headers import SupportHeader
 
 KEY = "ADInplaceOrView"
-_KERNEL = "torch::CppFunction::makeFromBoxedFunction<&opforge::mutation::track>()"
-_HEADER_FORM = "mutation support"
-
-
-def support_text(context: Context) -> str:
-    return context.render("mutation/support.h.j2", banner=BANNER)
-
-
-def support_forms(context: Context) -> Iterator[Form]:
-    """Yields the form of the header with the machinery, which exists only if some operator needs it."""
-    if context.layout.mutation_header:
-        yield Form(_HEADER_FORM, OwnFrame("${text}\n"), {"text": Slot(support_text(context))}, Step.HEADERS)
+MUTATION_HEADER = SupportHeader("MutationSupport.h", "mutation/support.h.j2")
 
 
 def tracking_kernel(operator: Operator, family: Family, source: Output, slot: str) -> Iterator[Fragment]:
     """Yields the block that registers the operator's ADInplaceOrView kernel, if it needs one."""
     if operator.schema.written and not family.kernel(operator, KEY):
-        yield from impl_block(operator, _KERNEL, KEY, source, slot)
+        function = "track" if operator.autograd_checks else "bump_versions"
+        kernel = f"torch::CppFunction::makeFromBoxedFunction<&opforge::mutation::{function}>()"
+        yield from impl_block(operator, kernel, KEY, source, slot)
 
 
 def tracking_beside_schema(
     operator: Operator, family: Family, source: Output, slot: str, context: Context
 ) -> Iterator[Fragment]:
     """Yields the `tracking_kernel`, the header, and the header's line for the slot `includes` of `source`."""
-    header = context.layout.mutation_header
-    if header and operator.schema.written:
-        yield Fragment(Output(header, _HEADER_FORM), "text", "")
-        yield Fragment(source, "includes", _include(context))
+    if context.layout.support_prefix is not None and operator.schema.written:
+        yield MUTATION_HEADER.needed(context)
+        yield Fragment(source, "includes", MUTATION_HEADER.include(context))
         yield from tracking_kernel(operator, family, source, slot)
 
 
@@ -67,18 +57,14 @@ def tracking_statement(registration: Registration, context: Context) -> str:
 def tracking_includes(registrations: Iterable[Registration], context: Context) -> str:
     """Returns the `#include` line that the wrappers' `tracking_statement` needs, or "" if none has one."""
     if any(_wrapper_tracks(registration, context) for registration in registrations):
-        return _include(context)
+        return MUTATION_HEADER.include(context)
     return ""
 
 
 def _wrapper_tracks(registration: Registration, context: Context) -> bool:
     operator, key = registration.operator, registration.key.name
-    if not context.layout.mutation_header or not operator.conventions.tracks_mutations or not operator.schema.written:
+    if context.layout.support_prefix is None or not operator.conventions.tracks_mutations:
+        return False
+    if not operator.schema.written or not operator.autograd_checks:
         return False
     return key.startswith("Autograd") or key in (IMPLICIT, IMPLICIT_NESTED)
-
-
-def _include(context: Context) -> str:
-    header = context.layout.mutation_header
-    # A library's headers are named from the output folder. A backend's stand beside its sources, and need no `-I`.
-    return f"#include <{header}>\n" if context.layout.path_prefix else f'#include "{header}"\n'

@@ -85,6 +85,8 @@ class EmitOptions(NamedTuple):
     names_native_aot_folder: bool = False
     #: ATen also gets the files of torchgen's autograd step.
     autograd: bool = False
+    #: A library is registered through torch's stable ABI.
+    stable_abi: bool = False
     #: The names of the user's headers, without their folders.
     header_names: tuple[str, ...] = ()
 

@@ -1,13 +1,14 @@
-"""RegisterSchema.cpp: the `m.def` of every operator, and the kernel that tracks a custom operator's mutations."""
+"""RegisterSchema.cpp: the `m.def` of every operator, and the kernels that need only a custom operator's schema."""
 
 from collections.abc import Iterator
 
 from ..base.forms import Form, Fragment, Joining, OwnFrame, Role, Slot
 from ..cpp.types import string_literal
 from ..model.operator import Family, Operator
+from .autocast import AUTOCAST_HEADER, autocast_beside_schema
 from .context import Context, fact_about
 from .library_blocks import in_block, needs_block
-from .mutation_tracking import support_forms, tracking_beside_schema
+from .mutation_tracking import MUTATION_HEADER, tracking_beside_schema
 from .product import Product
 
 _SOURCE = "RegisterSchema.cpp"
@@ -20,7 +21,7 @@ def library_tags(operator: Operator) -> frozenset[str]:
     mean that it mutates its first argument. An operator of which that is untrue goes without them.
     """
     schema = operator.schema
-    if schema.hidden_results():
+    if schema.hidden_results() or operator.unconventional:
         return operator.tags - {"inplace", "out"}
     mutates_first_argument = bool(schema.positional) and schema.positional[0].writes
     return operator.tags if mutates_first_argument and not schema.outs else operator.tags - {"inplace"}
@@ -33,10 +34,11 @@ def _forms(context: Context) -> Iterator[Form]:
         "schemas": Slot(),
         "schema_registrations": Slot(),
     }
-    if context.layout.mutation_header:
+    if context.layout.support_prefix is not None:
         slots["includes"] = Slot(joining=Joining.SORTED_LINES)
     yield context.single_file_form(_SOURCE, slots)
-    yield from support_forms(context)
+    yield from MUTATION_HEADER.forms(context)
+    yield from AUTOCAST_HEADER.forms(context)
 
 
 def _emit(family: Family, context: Context) -> Iterator[Fragment]:
@@ -47,6 +49,7 @@ def _emit(family: Family, context: Context) -> Iterator[Fragment]:
         if context.options.force_schemas or context.selects(operator):
             yield from _definition(operator, context)
             yield from tracking_beside_schema(operator, family, source, "schema_registrations", context)
+            yield from autocast_beside_schema(operator, source, "schema_registrations", context)
 
 
 def _definition(operator: Operator, context: Context) -> Iterator[Fragment]:

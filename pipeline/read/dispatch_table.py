@@ -6,6 +6,7 @@ from ..model.names import is_cpp_name
 from ..model.operator import DEFAULT_KERNEL_NAMESPACE, Kernel
 from ..profiles.profile import Profile
 from ..syntax.nodes import Mapping, Node, Scalar, as_text, describe
+from .custom_fields import CUSTOM_FIELDS
 from .entry_fields import FIELDS
 
 
@@ -18,7 +19,7 @@ def read_dispatch(node: Node, profile: Profile, problems: Problems) -> dict[str,
     key_places: dict[str, Place] = {}
     for left, right in node.pairs:
         keys = as_text(left, "a dispatch key", problems)
-        if keys and keys.text in FIELDS:
+        if keys and (keys.text in FIELDS or keys.text in CUSTOM_FIELDS):
             problems.error(f"the field '{keys.text}' stands inside 'dispatch'", keys.place, "indent it as 'func' is")
             continue
         kernel_name = as_text(right, "a kernel's name", problems)

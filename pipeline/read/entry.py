@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..base.diagnostics import Place, Problems, nearest
 from ..model.conventions import conventions_of
+from ..model.cpp_names import with_cpp_names
 from ..model.defaults import with_exact_defaults
 from ..model.located_schema import LocatedSchema
 from ..model.operator import DEFAULT_KERNEL_NAMESPACE, Declared, Kernel, Operator, default_kernel_name
@@ -17,11 +18,14 @@ from ..model.ufuncs import UFUNC_KEYS
 from ..profiles.profile import COMPOSITES, IMPLICIT, IMPLICIT_NESTED, Profile
 from ..syntax.nodes import Fields, Mapping, Node, Scalar, describe
 from . import entry_fields
+from .custom_fields import CUSTOM_FIELDS, CustomValues, read_custom_fields
 from .dispatch_table import read_kernels
 from .entry_fields import FIELDS, without_misindented_lines
 from .entry_rules import check_entry
 from .schema_parser import parse_schema
 from .structured_fields import read_precomputed, read_ufunc_loops
+
+_NO_CUSTOM_VALUES = CustomValues()
 
 
 class Rules(NamedTuple):
@@ -61,6 +65,9 @@ class _Values:
         schema = located.schema if located else None
         self.precomputed = read_precomputed(fields.texts("precomputed"), schema, profile, problems)
         self.ufunc_loops = read_ufunc_loops(fields.get("ufunc_inner_loop"), profile, problems)
+        self.custom = (
+            _NO_CUSTOM_VALUES if CUSTOM_FIELDS.isdisjoint(fields.values) else read_custom_fields(fields, schema)
+        )
         table = fields.get("dispatch")
         self.has_table = table is not None
         self.kernels = {} if table is None else read_kernels(table, profile, problems)
@@ -77,7 +84,8 @@ def read_entry(node: Node, rules: Rules, problems: Problems) -> Declared | None:
         problems.error(f"each entry must be a mapping, but this is {describe(node)}", node.place, fix)
         return None
     before = len(problems)
-    fields = Fields(without_misindented_lines(node, rules.profile, problems), FIELDS, problems)
+    known = FIELDS | CUSTOM_FIELDS if conventions_of(rules.namespace).takes_any_schema else FIELDS
+    fields = Fields(without_misindented_lines(node, rules.profile, problems), known, problems)
     located = _read_func(fields, node.place, rules)
     values = _Values(fields, located, rules)
     if located is None or len(problems) > before:
@@ -103,9 +111,11 @@ def _read_func(fields: Fields, entry_place: Place, rules: Rules) -> LocatedSchem
     if text is None:
         return None
     located = parse_schema(text, problems)
-    if located:
-        check_schema(located, conventions_of(located.namespace or rules.namespace), rules.profile, problems)
-    return located
+    if located is None:
+        return None
+    conventions = conventions_of(located.namespace or rules.namespace)
+    check_schema(located, conventions, rules.profile, problems)
+    return with_cpp_names(located) if conventions.takes_any_schema else located
 
 
 def _check_no_default_arguments(names: list[Scalar], schema: Schema, problems: Problems) -> None:
@@ -171,6 +181,10 @@ def _operator(located: LocatedSchema, values: _Values, kernels: dict[str, Kernel
         no_default_arguments=frozenset([name.text for name in values.no_default_arguments]),
         python_module=values.python_module,
         category=values.category,
+        outputs=values.custom.outputs,
+        autocast=values.custom.autocast,
+        autograd_checks=values.custom.autograd_checks,
+        doc=values.custom.doc,
     )
 
 

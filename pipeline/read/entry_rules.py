@@ -3,9 +3,11 @@
 from keyword import iskeyword
 
 from ..base.diagnostics import Problems
+from ..model.located_schema import Fault
 from ..model.operator import Kernel, Operator
 from ..model.ufuncs import SCALAR_OPERAND_LOOPS, SHARED_LOOPS, UFUNC_KEYS, dtypes_with_loop
 from ..profiles.profile import COMPOSITES, EXPLICIT, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL, Profile
+from .custom_fields import check_custom_fields
 from .house_rules import check_house_rules
 
 #: The only Composite keys that one operator may have together.
@@ -21,12 +23,26 @@ def check_entry(
     _check_arguments(operator, profile, problems)
     if has_table:
         _check_table(operator, kernels, problems)
+    if operator.unconventional and _refuse_variants(operator, operator.unconventional, problems):
+        return
     _check_structured(operator, kernels, profile, problems)
+    if operator.conventions.takes_any_schema:
+        check_custom_fields(operator, kernels, problems)
     if operator.ufunc_loops:
         _check_ufunc(operator, kernels, problems)
         _check_ufunc_loops(operator, problems)
     if operator.conventions.house_rules:
         check_house_rules(operator, kernels, profile, problems, has_table=has_table)
+
+
+def _refuse_variants(operator: Operator, fault: Fault, problems: Problems) -> bool:
+    """Reports a field that asks for variants of an operator whose schema has the fault. Returns whether one does."""
+    asked = {"autogen": operator.autogen, "structured": operator.structured, "structured_delegate": operator.delegate}
+    field = next((name for name, value in asked.items() if value), None)
+    if field is not None:
+        message = f"'{field}' needs ATen's conventions, by which {fault.message}"
+        operator.located.report(fault._replace(message=message, fix=fault.fix or f"remove '{field}'"), problems)
+    return field is not None
 
 
 def _check_method(operator: Operator, problems: Problems) -> None:
@@ -44,6 +60,8 @@ def _check_arguments(operator: Operator, profile: Profile, problems: Problems) -
     if operator.const_mutable_tensors and operator.schema.outs:
         field = "use_const_ref_for_mutable_tensors"
         problems.error(f"'{field}' does not suit an operator with out arguments", operator.place_of(field), "remove it")
+    if operator.conventions.takes_any_schema:
+        return
     for argument in operator.schema.arguments:
         if not iskeyword(argument.name):
             continue

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from ..base.diagnostics import Failure, Problems, nearest
 from ..model.autograd.formulas import DEFAULT, Formula, Formulas, named_results
+from ..model.cpp_names import with_cpp_names
 from ..model.located_schema import LocatedSchema
 from ..syntax.cpp_expression import read_expression
 from ..syntax.entries import Entry
@@ -77,7 +78,7 @@ def _read_schema(node: Mapping, pairs: _Pairs, problems: Problems) -> LocatedSch
         fix = "give the formulas to the functional variant"
         problems.error("an out variant is never differentiable", located.place, fix)
         return None
-    return located
+    return None if located is None else with_cpp_names(located)
 
 
 def _lines_by_key(

@@ -4,6 +4,7 @@ This module knows only the syntax: model/schema_rules.py judges the meaning.
 """
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from ..base.diagnostics import Problems
@@ -11,15 +12,20 @@ from ..base.limits import MAX_NAME_CHARACTERS, MAX_SCHEMA_CHARACTERS
 from ..model import literals
 from ..model.located_schema import LocatedSchema, Span
 from ..model.names import IDENTIFIER, OperatorName
-from ..model.schema import Alias, Argument, Schema, type_named
+from ..model.schema import Alias, Argument, Schema, VariadicSchema, annotation
+from ..model.schema_types import COMPOUNDS, TUPLE, type_named
 from ..syntax.nodes import Scalar
 
+#: Parentheses, with others inside them up to four deep.
+_PARENTHESES = r"\((?:[^()]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))*+\)"
 #: Matches up to the next comma or closing bracket that is outside all brackets and strings.
-_ITEM = re.compile(rf"""(?:[^,()\[\]'"]++|\([^()]*+\)|\[[^\[\]()]*+\]|{literals.STRING})*+""", re.S)
+_ITEM = re.compile(rf"""(?:[^,()\[\]'"]++|{_PARENTHESES}|\[[^\[\]()]*+\]|{literals.STRING})*+""", re.S)
 _TYPE = re.compile(
-    r"""(?P<base>[A-Za-z_][\w.]*+) \s*+
+    rf"""(?: (?P<compound>{"|".join(word for word in COMPOUNDS if word != TUPLE)}|) \s*+ (?P<members>{_PARENTHESES})
+           | (?P<base>[A-Za-z_][\w.]*+) ) \s*+
         (?: (?P<bang>!) | \((?P<alias>[^()]*+)\) )?
         (?P<shape>(?: \s*+ (?: \? | \[\s*+\d*+\s*+\] ) )*+)
+        (?: (?<=\]) \s*+ (?: (?P<list_bang>!) | \((?P<list_alias>[^()]*+)\) ) \s*+ (?P<optional>\??) )?
     """,
     re.A | re.X,
 )
@@ -99,11 +105,16 @@ def _schema(scalar: Scalar) -> LocatedSchema:
         raise _Mistake(f"'func' must be a string that holds a schema, but is '{text[:60]}'", 0, len(text), _SCHEMA_FIX)
     namespace, name = _name(text[:opening])
     spans, end = _items_in_parentheses(text, opening)
-    positional, keywords, outs = _arguments(text, spans)
-    argument_spans = [(start, stop) for start, stop in spans if text[start:stop] != "*"]
     return_spans = _return_spans(text, end)
+    takes_more = bool(spans) and text[slice(*spans[-1])] == "..."
+    returns_any = [text[start:stop] for start, stop in return_spans] == ["..."]
+    spans, return_spans = spans[:-1] if takes_more else spans, [] if returns_any else return_spans
+    positional, keywords, outs = _arguments(text, spans)
     returns = tuple([_member_at(text, span, is_return=True) for span in return_spans])
     schema = Schema(name, positional, keywords, outs, returns)
+    if takes_more or returns_any:
+        schema = VariadicSchema(schema, takes_more=takes_more, returns_any=returns_any)
+    argument_spans = [(start, stop) for start, stop in spans if text[start:stop] != "*"]
     return LocatedSchema(namespace, schema, scalar, argument_spans + return_spans)
 
 
@@ -193,11 +204,9 @@ def _arguments(text: str, spans: list[Span]) -> tuple[_Arguments, _Arguments, _A
             positional.append(argument)
         elif argument.writes:
             outs.append(argument)
-        elif outs:
-            message = f"'{argument.name}' is not mutable, and cannot follow the out argument '{outs[0].name}'"
-            raise _Mistake(message, start, end - start, "put the out arguments last")
         else:
-            keywords.append(argument)
+            keywords += [*outs, argument]
+            outs = []
     if star is not None and not keywords and not outs:
         raise _Mistake("'*' needs an argument after it", star, 1, "remove it")
     return tuple(positional), tuple(keywords), tuple(outs)
@@ -244,25 +253,43 @@ def _member(text: str, is_return: bool) -> Argument:
     if equals and is_return:
         raise _Mistake("a return cannot have a default", type.end() + len(padded_name))
 
-    alias = None
-    if type["bang"]:
-        alias = Alias.unnamed(name, is_return=is_return)
-    elif type["alias"] is not None:
-        alias = _alias(type["alias"], type.start("alias"))
+    alias = _annotation_in(type, "", name, is_return)
+    spelling = ""
+    if of_list := _annotation_in(type, "list_", name, is_return):
+        base = type_named(type_text).base
+        spelling = base + annotation(alias) + "".join(type["shape"].split()) + annotation(of_list) + type["optional"]
+        alias = alias if alias and alias.writes else of_list
     default = _default(default_text, len(text) - len(default_text)) if equals else None
-    return Argument(name, type_named(type_text), default, alias)
+    return Argument(name, type_named(type_text), default, alias, spelling=spelling)
+
+
+def _annotation_in(type: re.Match[str], prefix: str, owner: str, is_return: bool) -> Alias | None:
+    if type[f"{prefix}bang"]:
+        return Alias.unnamed(owner, is_return=is_return)
+    text = type[f"{prefix}alias"]
+    return None if text is None else _alias(text, type.start(f"{prefix}alias"))
 
 
 def _type_text(type: re.Match[str]) -> str:
     """Returns the canonical spelling of a type, without its alias annotation."""
-    base = type["base"]
-    shape = "".join(type["shape"].split())
+    base = type["base"] or f"{type['compound']}({', '.join(_member_types(type))})"
+    shape = "".join(type["shape"].split()) + (type["optional"] or "")
     if not shape:
         return base
     for pattern, problem in _WRONG_SHAPES:
         if pattern.search(shape):
             raise _Mistake(f"invalid type '{base}{shape[:40]}': {problem}", 0, type.end())
     return base + shape
+
+
+def _member_types(compound: re.Match[str]) -> Iterator[str]:
+    """Yields the canonical spelling of each type in the parentheses of `Dict(str, int)` or `(Tensor, int)`."""
+    text = compound.string
+    for start, end in _items_in_parentheses(text, compound.start("members"))[0]:
+        type = _TYPE.fullmatch(text, start, end)
+        if not type or type["bang"] or type["alias"] or type["optional"] is not None:
+            raise _Mistake("expected a type here, with no name and no alias annotation", start, end - start)
+        yield _type_text(type)
 
 
 def _member_name(text: str, offset: int) -> str:

@@ -7,7 +7,7 @@ from ..model.names import IDENTIFIER, is_cpp_name
 from ..model.operator import Precomputed, UfuncLoop
 from ..model.reserved_names import against_any_use
 from ..model.schema import Argument, Schema
-from ..model.schema_rules import type_fault
+from ..model.type_rules import type_fault
 from ..profiles.profile import Profile
 from ..syntax.nodes import Fields, Mapping, Node, Scalar, as_text, describe
 from .schema_parser import parse_arguments

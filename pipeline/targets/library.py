@@ -8,20 +8,25 @@ from ..model import reserved_names
 from ..model.dispatch_arguments import warn_of_unreachable_kernels
 from ..model.operator import Operator
 from ..model.registration import IndexedFamily
+from ..products.api.kernels import KERNEL_DECLARATIONS
 from ..products.context import Context
 from ..products.functionalize.library import LIBRARY_FUNCTIONALIZATION
 from ..products.layout import library_layout
-from ..products.register.existing import EXISTING_KERNELS
+from ..products.python.fake_kernels import FAKE_KERNELS
+from ..products.python.functions import PYTHON_FUNCTIONS
+from ..products.stable import STABLE_REGISTRATIONS
 from ..products.unity import UNITY, source_includes
 from ..read.entry import Rules
 from ..syntax.entries import Entry
 from .dispatch_tables import COMMON_PRODUCTS, DispatchTableTarget, GroupedFamily, ParsedFamily
 from .families import by_family
+from .stable_rules import check_stable_entry, check_stable_family
 from .target import Setup
 from .torch_namesakes import check_namesakes
 from .unit import Unit
 
-_PRODUCTS = (*COMMON_PRODUCTS, LIBRARY_FUNCTIONALIZATION, EXISTING_KERNELS, UNITY)
+_PRODUCTS = (*COMMON_PRODUCTS, LIBRARY_FUNCTIONALIZATION, PYTHON_FUNCTIONS, UNITY)
+_STABLE_PRODUCTS = (KERNEL_DECLARATIONS, STABLE_REGISTRATIONS, PYTHON_FUNCTIONS, FAKE_KERNELS, UNITY)
 _WITHOUT_HEADERS = ("nothing declares this kernel, whose name starts with '::'", "name its header in --headers")
 
 #: A library's files go to a folder named after it, and its functions to that C++ namespace.
@@ -37,7 +42,7 @@ class LibraryTarget(DispatchTableTarget):
         rules = Rules(project.profile, frozenset(project.tags), namespace=namespace)
         rules = rules._replace(against_existing=None if project.options.header_names else _WITHOUT_HEADERS)
         context = Context(project.profile, project.options, library_layout(namespace, project.options), setup.templates)
-        products, differentiation = list(_PRODUCTS), None
+        products, differentiation = list(_STABLE_PRODUCTS if project.options.stable_abi else _PRODUCTS), None
         if project.files.derivatives:
             from ..products.autograd.custom import LIBRARY_DERIVATIVES
             from .derivatives import Differentiation, dispatch_table_scope
@@ -68,13 +73,19 @@ class LibraryTarget(DispatchTableTarget):
             if operator.is_method:
                 message = "a custom operator cannot be a method of Tensor, so it gets only a function"
                 problems.warning(message, operator.place_of("variants"), "remove 'variants'")
-        return parsed
+        errors_before = problems.errors
+        if self.context.options.stable_abi:
+            for declared in parsed.declared:
+                check_stable_entry(declared, self.rules.profile, problems)
+        return parsed if problems.errors == errors_before else None
 
     def index(self, grouped: GroupedFamily, problems: Problems) -> IndexedFamily | None:
         errors_before = problems.errors
         family = super().index(grouped, problems)
         if family is not None:
             check_namesakes(family, problems)
+            if self.context.options.stable_abi:
+                check_stable_family(family, problems)
             warn_of_unreachable_kernels(family.operators, family, problems)
         return family if problems.errors == errors_before else None
 

@@ -17,7 +17,10 @@ def table_registrations(family: Family, profile: Profile) -> list[Registration]:
         key = profile.keys[name]
         for operator in family.operators:
             group = structured_groups.get(operator)
-            if group is None or _replaces_generated_meta(operator, key, family, profile):
+            registration: Registration | None
+            if name == _META and (describer := family.describer_of(operator)):
+                registration = Registration(operator, key, Route.DESCRIBED, kernel=None, group=None, origin=describer)
+            elif group is None or _replaces_generated_meta(operator, key, family, profile):
                 registration = _unstructured(operator, key, family, profile)
             else:
                 registration = _in_structured_group(operator, group, key, family, profile)

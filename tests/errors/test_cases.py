@@ -12,6 +12,7 @@ Each file is a list of cases on one topic. The cases are a sample of the rules, 
     tags       optional: the text of native/tags.yaml, where the error must then be
     formulas   optional: the text of a derivatives file, where the error must then be unless `in_input` is true
     impl       optional: the text of a file for --impl
+    options    optional: more arguments for the command
     expect     accept: there is no error
                refuse: there is exactly one, and the next three fields describe it
     at         the error's line and column
@@ -30,7 +31,7 @@ from support.marks import needs_data
 from support.paths import DATA
 
 FIELDS = {
-    *("name", "rule", "torchgen", "kind", "input", "data_file", "tags", "formulas", "in_input", "impl"),
+    *("name", "rule", "torchgen", "kind", "input", "data_file", "tags", "formulas", "in_input", "impl", "options"),
     *("expect", "at", "message", "fix"),
 }
 OPERATORS_FILE = Path("native/native_functions.yaml")
@@ -90,7 +91,7 @@ def write_inputs(case):
 def test_verdict_place_and_cause(case, shared_folder, monkeypatch):
     monkeypatch.chdir(shared_folder)
     options, faulty_file = write_inputs(case)
-    result = opforge("check", *options, "--cache", "cache", "--json")
+    result = opforge("check", *options, *case.get("options", ()), "--cache", "cache", "--json")
     errors = [diagnostic for diagnostic in result.json["diagnostics"] if diagnostic["severity"] == "error"]
 
     if case["expect"] == "accept":

@@ -13,7 +13,7 @@ from support.installed_torch import make_aten
 def test_torch_reads_whatever_we_accept_as_the_same_schema():
     rng, accepted = random.Random(1), 0
     for _ in range(1500):
-        text = fuzzing.schema(rng)
+        text = fuzzing.schema(rng, rng.choice(["zap", "lab::zap"]))
         for form in (text, fuzzing.respaced(rng, text), fuzzing.damaged(rng, text)):
             assert fuzzing.runtime_disagreement(form) == "", form
             accepted += fuzzing.read_schema(form) is not None

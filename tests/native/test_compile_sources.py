@@ -128,7 +128,7 @@ def test_an_error_in_a_generated_line_leads_to_its_operator(prepare_cpu, stem, m
     (source,) = [path for path in sources.keys if path.name.startswith(stem) and marker in path.read_text()]
     lines = enumerate(source.read_text().split("\n"), start=1)
     number, line = next((number, line) for number, line in lines if marker in line)
-    error = explain_compiler_error(source, f"{source}:{number}:3: error: wrong\n {number} | {line}\n", spec.code)
+    (error,) = explain_compiler_error(source, f"{source}:{number}:3: error: wrong\n {number} | {line}\n", spec.code)
     assert [note.partition(" was generated from ")[2] for _, note in error.related] == ([f"'{label}'"] if label else [])
 
 

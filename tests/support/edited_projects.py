@@ -113,6 +113,8 @@ class Project:
 
     def _new_entry(self, name):
         extras = ["", "", "  variants: function, method\n", "  tags: pointwise\n", "  device_check: NoCheck\n"]
+        if "::" in name:
+            extras += ["  outputs: self.new_empty([n])\n", "  autocast: promote\n", "  doc: Some words.\n"]
         if "." not in name:
             extras.append(f"  autogen: {name.rpartition('::')[2]}.out\n")
         kernel = f"kernel_{self.rng.randrange(1000)}"

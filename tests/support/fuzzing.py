@@ -15,6 +15,7 @@ from support.installed_torch import NATIVE_FUNCTIONS
 from support.samples import BACKEND
 
 TYPES = [*load_profile("2.13").types, *["Tensor"] * 10, *["int", "float", "str", "SymInt", "Scalar", "bool"] * 2]
+TYPES += ["complex", "Any", "NoneType", "(Tensor, int?)", "Dict(str, int[])", "Union(int, str)", "Future((int, int))"]
 SHAPES = [""] * 12 + ["?", "?", "[]", "[]", "[2]", "[1]", "[]?", "?[]", "[2]?", "[][]", "[3][]", "?[]?"]
 ALIASES = ["!", "(a)", "(a!)", "(b!)", "(ab0!)", "(a -> *)", "(a|b)", "(a! -> a|b)", "(a -> b)", "(_)", "(Tensor)"]
 NAMES = [*"abcdefgxyz", "self", "self", "out", "dim", "Tensor", "int", "inf", "e5", "from", "_", "options", "None"]
@@ -82,7 +83,7 @@ def schema(rng, name="zap"):
     """Its arguments are sound one by one, so that most such schemas are."""
     arguments = []
     for _ in range(rng.randrange(5)):
-        arguments.append(next(text for text in iter(lambda: member(rng), None) if read_schema(f"f({text}) -> ()")))
+        arguments.append(next(text for text in iter(lambda: member(rng), None) if read_schema(f"{name}({text}) -> ()")))
     arguments.sort(key=lambda text: "=" in text)
     if arguments and rng.random() < 0.3:
         arguments.insert(rng.randrange(len(arguments)), "*")
@@ -172,18 +173,22 @@ def runtime_disagreement(text):
 
     if (ours := read_schema(text)) is None:
         return ""
+    namespace = "".join(re.findall(r"^\s*(\w+)\s*(::)", text)[0]) if re.match(r"\s*\w+\s*::", text) else ""
     try:
         # Only torch takes the end of a line for the end of a schema.
-        given, printed = torch._C.parse_schema(text.replace("\n", " ").strip()), torch._C.parse_schema(ours.text)
+        given, printed = (
+            torch._C.parse_schema(text.replace("\n", " ").strip()),
+            torch._C.parse_schema(namespace + ours.text),
+        )
     except (RuntimeError, ValueError, IndexError) as error:
         return f"torch cannot read it: {str(error).strip()[:80]}"
     if given != printed or str(given) != str(printed):
         return f"we print {ours.text}"
-    if [(a.name, a.kwarg_only) for a in given.arguments] != [
-        (a.name, a not in ours.positional) for a in ours.arguments
-    ]:
+    named = ours.named if ours.is_variadic else ours
+    arguments = [(each.schema_name, position >= len(named.positional)) for position, each in enumerate(named.arguments)]
+    if [(each.name, each.kwarg_only) for each in given.arguments] != arguments:
         return "the arguments differ"
-    again = read_schema(ours.text)
+    again = read_schema(namespace + ours.text)
     return "" if again and again.text == ours.text else "our own form does not read back"
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opforge.cpp.types import input_type, value_type
-from opforge.model.schema import type_named
+from opforge.model.schema_types import type_named
 from opforge.profiles.profile import load_profile
 from support.commands import generate, output_of, run, spawn
 from support.files import write

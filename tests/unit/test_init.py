@@ -1,5 +1,6 @@
 """`opforge init`, and the starters that it copies."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -18,7 +19,9 @@ def test_a_project_has_every_file_of_its_starter(kind):
     project = snapshot("project")
     assert project.pop(".gitignore") == b"/build/\n/cache/\n__pycache__/\n"
     starter = snapshot(STARTERS / kind)
-    assert project == {path: data for path, data in starter.items() if Path(path).parts[0] not in BUILD_PRODUCTS}
+    for files in (project, starter):
+        files["pyproject.toml"] = re.sub(rb"requires = .*", b"", files.get("pyproject.toml", b""))
+    assert project == {path: data for path, data in starter.items() if set(Path(path).parts).isdisjoint(BUILD_PRODUCTS)}
 
 
 def test_starters_are_real_files():

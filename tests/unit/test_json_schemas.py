@@ -11,13 +11,14 @@ from support.schemas import SCHEMAS, faults
 
 from opforge.profiles.profile import load_profile
 from opforge.read import backend_file, backend_items, structured_fields
+from opforge.read.custom_fields import CUSTOM_FIELDS
 from opforge.read.dialects import known_extra_keys
 from opforge.read.entry import FIELDS as ENTRY_FIELDS
 
 
 def test_the_fields_are_the_parsers():
     entry, backend = SCHEMAS["operators"]["items"]["properties"], SCHEMAS["backend"]
-    assert set(entry) == ENTRY_FIELDS
+    assert set(entry) == ENTRY_FIELDS | CUSTOM_FIELDS
     assert tuple(entry["ufunc_inner_loop"]["anyOf"][1]["properties"]) == structured_fields.LOOP_KINDS
     assert set(backend["properties"]) == set(backend_file.SETTINGS)
     assert set(backend["else"]["propertyNames"]["enum"]) == {

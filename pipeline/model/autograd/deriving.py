@@ -64,6 +64,9 @@ class _Deriver:
             fix = "give the formulas to the operator that it applies to each item"
             error("an in-place '_foreach_' operator cannot have an entry", place, fix)
             return
+        if fault := operator.unconventional:
+            error(f"formulas need ATen's conventions, by which {fault.message}", place, fault.fix)
+            return
         for formulas, node, _ in matches:
             check_formulas(formulas, node, self._problems, as_torchgen=self._scope.is_aten)
         if Table.NEEDS_NO_DERIVATIVE in tables and any(match.node for match in matches):

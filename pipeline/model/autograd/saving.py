@@ -9,7 +9,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from ...syntax.cpp_expression import Expression
-from ..schema import Argument, Type
+from ..schema import Argument
+from ..schema_types import Type
 
 
 class Property(Enum):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ...base.forms import Form, Fragment, Output, Role, Slot
+from ...cpp.clashes import clashing_overloads
 from ...cpp.signatures import Overload
 from ...model.operator import Family, Operator
 from ...model.reserved_names import unused_name
@@ -30,7 +31,10 @@ def _forms(context: Context) -> Iterator[Form]:
 
 def _emit(family: Family, context: Context) -> Iterator[Fragment]:
     umbrella = context.single_file(_UMBRELLA)
-    for root, operators in family.by_root.items():
+    is_custom = any(operator.conventions.takes_any_schema for operator in family.operators)
+    clashing = clashing_overloads(family, context.profile) if is_custom else {}
+    for root, operators_of_root in family.by_root.items():
+        operators = [operator for operator in operators_of_root if operator not in clashing]
         if not context.options.per_operator_headers:
             yield from _definitions(operators, umbrella, "Functions_declarations", context)
             continue

@@ -69,7 +69,7 @@ def declarations(family: Family, index: BackendIndex, context: Context) -> Itera
         if kernel is None or kernel.existing:
             continue
         group = _group_with_out(operator, family) if kernel.structured else None
-        signature = impl_signature(group, context.profile) if group else context.api(operator).native(kernel.symint)
+        signature = impl_signature(group, context.profile) if group else context.kernel_signature(operator, kernel)
         yield Declaration(operator, kernel, signature, _export(kernel, index.key, group, context), group)
 
 

@@ -85,6 +85,8 @@ def _aggregated_headers(family: Family, context: Context) -> Iterator[Fragment]:
 
 def _struct(operator: Operator, header: Output, slot: str, context: Context) -> Fragment:
     signature, name = context.api(operator).dispatcher, operator.name
+    if operator.schema.is_variadic:
+        return Fragment(header, slot, f"// {operator.label} can be called only with a stack.\n\n")
     text = (
         f"struct {context.export}{name.flat} {{\n"
         f"  using schema = {signature.returns} ({signature.types});\n"
@@ -104,7 +106,8 @@ def _source(family: Family, context: Context) -> Iterator[Fragment]:
     source = Output(paths[shard_of(family.name, len(paths))], _SOURCE)
     for root in family.by_root:
         yield Fragment(source, "operator_headers", context.include(root, "_ops"))
-    definitions = [_definition(operator, family, context) for operator in family.operators]
+    typed = [operator for operator in family.operators if not operator.schema.is_variadic]
+    definitions = [_definition(operator, family, context) for operator in typed]
     yield Fragment(source, "definitions", context.render("operators/definitions.cpp.j2", definitions=definitions))
 
 
@@ -123,11 +126,9 @@ def _definition(operator: Operator, family: Family, context: Context) -> _Defini
 
 def _returned_arguments(operator: Operator, context: Context) -> str:
     """After a boxed kernel, torch guesses from the C++ types which arguments to return. That suits only ATen's."""
-    schema = operator.schema
     if operator.conventions.returns_follow_from_types:
         return ""
-    arguments = [schema.source_of(result) for result in schema.returns if result.writes]
-    return returning([argument.name for argument in arguments if argument], context.api(operator).returns)
+    return returning([argument.name for argument in operator.returned_arguments], context.api(operator).returns)
 
 
 OPERATOR_STRUCTS = Product("operator structs", _forms, _emit)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from ...model.autograd.derivatives import Derivative, Result
 from ...model.autograd.foreach import is_list_of_items
-from ...model.schema import Argument, type_named
+from ...model.schema import Argument
+from ...model.schema_types import type_named
 
 #: The variable that counts the items, unless the formulas are written with `i`.
 INDEX = "opforge_i"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ...base.forms import Form, Fragment, Output, OwnFrame, Slot
 from ...base.locations import Step
+from ...model.names import cpp_namespace_of
 from ...model.operator import Operator
 from ...model.registration import IndexedFamily
 from ..context import BANNER, Context, shard_of
@@ -67,6 +68,8 @@ def _emit_backend(family: IndexedFamily, context: Context) -> Iterator[Fragment]
         for overload in context.api(operator).overloads
     )
     for operator in custom:
+        if operator.schema.is_variadic:
+            continue
         yield Fragment(_calls_header(context), "calls", _custom_call(operator, spellings, context))
     yield from _derivatives(family, f"{context.backend.name}Derivatives", BACKEND, context)
 
@@ -76,13 +79,13 @@ def _custom_call(operator: Operator, spellings: Counter[tuple[str, str, str]], c
 
     Overloads that C++ could not tell apart get only their structs.
     """
-    api, schema = context.api(operator), operator.schema
-    sources = [schema.source_of(result) for result in schema.returns if result.writes]
+    api = context.api(operator)
     return context.render(
         "autograd/custom_call.h.j2",
         operator=operator,
+        cpp_namespace=cpp_namespace_of(operator.namespace),
         signature=api.dispatcher,
-        returned=returning([source.name for source in sources if source], api.returns),
+        returned=returning([argument.name for argument in operator.returned_arguments], api.returns),
         overloads=[
             each for each in api.overloads if spellings[operator.namespace, each.name, each.signature.types] == 1
         ],

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from ...cpp.types import string_literal, value_type
 from ...model.autograd.saving import Property, Saved, unsized
-from ...model.schema import Argument, Type
+from ...model.schema import Argument
+from ...model.schema_types import Type
 from ...profiles.profile import Profile
 from .style import SUPPORT, AutogradStyle
 

@@ -9,7 +9,8 @@ from ...model.autograd.formulas import is_foreach
 from ...model.autograd.scope import AUTOGRAD
 from ...model.autograd.tables import Table
 from ...model.operator import default_kernel_name
-from ...model.schema import Argument, type_named
+from ...model.schema import Argument
+from ...model.schema_types import type_named
 from ..context import Context
 from ..results import returning
 from .calls import INDEX, Call, for_each_item, indexed_lists, item_call, parameter_name, whole_call

@@ -11,6 +11,7 @@ from ...model.autograd.deriving import IN_PLACE_OR_VIEW
 from ...model.operator import Operator
 from ..context import BANNER, Context, fact_about
 from ..library_blocks import impl_block
+from ..register.boxing import is_boxed
 from . import views
 from .kernels import kernel_definition, kernel_name, shared_kernel
 from .nodes import node_class, node_methods
@@ -56,7 +57,7 @@ def family_fragments(
 def _kernel(derivative: Derivative, source: Output, style: AutogradStyle, context: Context) -> Iterator[Fragment]:
     kernel = shared_kernel(derivative, style)
     if kernel is None:
-        kernel = f"TORCH_FN({kernel_name(derivative)})"
+        kernel = _registered(derivative.operator, kernel_name(derivative), context)
         definition = kernel_definition(derivative, style, context)
         yield Fragment(source, SLOT, definition, fact_about(derivative.operator, Role.DERIVATIVE))
     yield from impl_block(derivative.operator, kernel, derivative.key, source, SLOT)
@@ -70,4 +71,8 @@ def _view(
         code = views.replay_class(view, style, context) + views.replay_methods(view, style, context)
     code += views.view_kernel(view, autograd, style, context)
     yield Fragment(source, SLOT, code, fact_about(view, Role.GENERATED_KERNEL))
-    yield from impl_block(view, f"TORCH_FN({views.kernel_name(view)})", IN_PLACE_OR_VIEW, source, SLOT)
+    yield from impl_block(view, _registered(view, views.kernel_name(view), context), IN_PLACE_OR_VIEW, source, SLOT)
+
+
+def _registered(operator: Operator, function: str, context: Context) -> str:
+    return f"opforge::boxed<&{function}>()" if is_boxed(operator, context) else f"TORCH_FN({function})"

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ...model.names import OperatorName
+from ...model.names import OperatorName, cpp_namespace_of
 from ...model.operator import Operator
 from ..context import Context
 
@@ -24,7 +24,7 @@ class AutogradStyle(NamedTuple):
     def struct(self, operator: Operator, context: Context, name: OperatorName | None = None) -> str:
         """Returns the struct whose `call` and `redispatch` enter the dispatcher, or that of the relative `name`."""
         is_custom = self.is_for_device and operator.namespace != context.layout.namespace
-        namespace = operator.namespace if is_custom else context.layout.cpp_namespace
+        namespace = cpp_namespace_of(operator.namespace) if is_custom else context.layout.cpp_namespace
         return f"{namespace}::_ops::{(name or operator.name).flat}"
 
 

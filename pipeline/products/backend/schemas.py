@@ -9,7 +9,7 @@ from ...model.operator import Operator
 from ...model.registration import IndexedFamily
 from ..context import Context, fact_about
 from ..library_blocks import impl_block, in_block
-from ..mutation_tracking import support_forms, tracking_beside_schema
+from ..mutation_tracking import MUTATION_HEADER, tracking_beside_schema
 from ..product import Product
 from ..schemas import library_tags
 from .forms import backend_form
@@ -20,7 +20,7 @@ _FORM = "Schema"
 def _forms(context: Context) -> Iterator[Form]:
     slots = {"includes": Slot(joining=Joining.SORTED_LINES), "schemas": Slot()}
     yield backend_form(_FORM, "schemas.cpp", slots, context)
-    yield from support_forms(context)
+    yield from MUTATION_HEADER.forms(context)
 
 
 def _emit(family: IndexedFamily, context: Context) -> Iterator[Emitted]:

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 
 from ...base.forms import Form, Fragment, Joining, Role, Slot
 from ...model.operator import Family, Operator
+from ...model.schema import Argument, Schema
 from ..context import Context, fact_about
 from ..library_blocks import impl_line
 from ..product import Product
-from ..register.boxing import registered_function
+from ..register.boxing import is_boxed, registered_function
 from ..schemas import library_tags
 from .mutations import mutation_kernel
 from .names import KEY, kernel_name
@@ -33,7 +34,7 @@ def _forms(context: Context) -> Iterator[Form]:
 
 
 def _emit(family: Family, context: Context) -> Iterator[Fragment]:
-    mutations = [operator for operator in family.operators if _needs_kernel(operator, family)]
+    mutations = [operator for operator in family.operators if _needs_kernel(operator, family, context)]
     if not mutations:
         return
     source = context.single_file(_SOURCE)
@@ -53,12 +54,20 @@ def _emit(family: Family, context: Context) -> Iterator[Fragment]:
             yield line._replace(fact=fact_about(operator, Role.REGISTRATION)._replace(key=_TRANSFORMS_KEY))
 
 
-def _needs_kernel(operator: Operator, family: Family) -> bool:
+def _needs_kernel(operator: Operator, family: Family, context: Context) -> bool:
     schema = operator.schema
     if not schema.written or operator.manual_registration or family.kernel(operator, KEY):
         return False
-    returns_view = any(result.alias and not result.writes for result in schema.returns)
-    return not returns_view and "inplace_view" not in operator.tags
+    # Tensors may hide in a boxed operator's other arguments, where the kernel would leave them wrapped.
+    if is_boxed(operator, context) or "inplace_view" in operator.tags:
+        return False
+    return all(_is_written_argument(result, schema) for result in schema.returns if result.alias)
+
+
+def _is_written_argument(result: Argument, schema: Schema) -> bool:
+    """Whether a return is always the one tensor that an argument holds. A view is not, nor one that may be new."""
+    sources = [argument.type.text for argument in schema.arguments if argument.alias == result.alias]
+    return result.writes and result.type.text == "Tensor" and sources == ["Tensor"]
 
 
 def _functional_variant(operator: Operator, family: Family) -> Operator | None:

@@ -1,10 +1,17 @@
 """Which kernels torch cannot call boxed without our help. templates/support/boxing.h.j2 has that help."""
 
 from ...model.operator import Operator
+from ...model.type_rules import needs_boxing
 from ..context import Context
 
 #: The header with the machinery that wrappers share.
 SUPPORT_HEADER = "RegistrationSupport.h"
+
+
+def is_boxed(operator: Operator, context: Context) -> bool:
+    """Whether the operator's kernels are registered with a boxed entry point alone."""
+    schema = operator.schema
+    return operator.conventions.takes_any_schema and (schema.is_variadic or needs_boxing(schema, context.profile))
 
 
 def keeps_strings(operator: Operator, context: Context) -> bool:
@@ -23,6 +30,10 @@ def registered_function(operator: Operator, function: str, context: Context, *, 
 
     With `as_pointer`, kernels of one signature share their boxing code where they can, and a call costs a little more.
     """
+    if operator.schema.is_variadic:
+        return f"torch::CppFunction::makeFromBoxedFunction<&{function}>()"
+    if is_boxed(operator, context):
+        return f"opforge::boxed<&{function}>()"
     if keeps_strings(operator, context):
         return f"opforge::keeping_strings<&{function}>()"
     return f"&{function}" if as_pointer else f"TORCH_FN({function})"
@@ -34,6 +45,7 @@ def boxing_include(operator: Operator, context: Context) -> str:
     Register<Key>.cpp has it anyway.
     """
     returns_scalars = any(result.type.base == "Scalar" and result.type.is_list for result in operator.schema.returns)
-    if context.options.style.allows_own_files and (returns_scalars or keeps_strings(operator, context)):
+    needs_help = returns_scalars or keeps_strings(operator, context) or is_boxed(operator, context)
+    if context.options.style.allows_own_files and needs_help:
         return f"#include <{context.layout.include_prefix}{SUPPORT_HEADER}>\n"
     return ""

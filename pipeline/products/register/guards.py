@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ...model.registration import Registration, Route
 from ...model.schema import Argument, Schema
+from ...model.schema_types import is_opaque
 from ..context import Context
 
 
@@ -30,7 +31,7 @@ def guard_statements(registration: Registration, wrapper: str, context: Context)
     if not registration.checks_device and not registration.guards_device:
         return ""
     if context.layout.finds_call_device:
-        return context.render("register/guard.cpp.j2", name=wrapper, devices=_all_arguments(registration))
+        return context.render("register/guard.cpp.j2", name=wrapper, devices=all_device_arguments(registration))
     # torchgen guards a backend's kernels, and of ATen's only those that have an accelerator library.
     if not registration.key.device and context.layout.support_namespace is None:
         return ""
@@ -42,7 +43,7 @@ def guard_statements(registration: Registration, wrapper: str, context: Context)
     )
 
 
-def _all_arguments(registration: Registration) -> DeviceArguments:
+def all_device_arguments(registration: Registration) -> DeviceArguments:
     schema = registration.operator.schema
     checked, checked_keywords, guarded = [], [], []
     if registration.checks_device:
@@ -77,7 +78,7 @@ def _torchgen_arguments(registration: Registration) -> DeviceArguments:
 
 def _named(base_type: str, arguments: Iterable[Argument]) -> list[str]:
     """Returns the names of those arguments that have the type, or an optional or a list of it."""
-    return [argument.name for argument in arguments if argument.type.base == base_type]
+    return [argument.name for argument in arguments if argument.type.base == base_type and not is_opaque(argument.type)]
 
 
 def _leading_tensors(schema: Schema) -> list[str]:

@@ -11,8 +11,10 @@ from ..context import BANNER, Context, shard_of
 from ..mutation_tracking import tracking_includes
 from ..native_aot import AOT_HOOKS
 from ..product import Product
+from ..support_headers import SupportHeader
 from . import existing
 from .boxing import SUPPORT_HEADER
+from .described import SHAPE_HEADER, defers_to_functional
 from .entry_points import entry_point_forms, entry_points, has_entry_points, header_suffix
 from .routes import wrapper_of
 from .wrapper import definition_fragment, registration_fragments, support_includes
@@ -29,6 +31,8 @@ _CUDA_HEADERS = (
 def _forms(context: Context) -> Iterator[Form]:
     if context.options.style.allows_own_files:
         yield _support_form(context)
+    for header in (SHAPE_HEADER, existing.HEADER):
+        yield from header.forms(context)
     for key in context.profile.keys.values():
         if not context.generates(key):
             continue
@@ -144,6 +148,8 @@ def _emit_key(
         yield _register_form(key, context)
     paths = _shard_paths(key, context)
     source = Output(paths[shard_of(family.name, len(paths))], _form_name(key))
+    for header in _support_headers(registrations, context):
+        yield header.needed(context)
     if options.per_operator_headers:
         yield Fragment(source, "ops_headers", _operator_includes(key, registrations, context))
         if options.fine_shards and key.name in family.indices:
@@ -161,18 +167,24 @@ def _emit_key(
         yield from entry_points(wrappers, family, key, source, context)
 
 
+def _support_headers(registrations: list[Registration], context: Context) -> Iterator[SupportHeader]:
+    if any(registration.kernel and registration.kernel.existing for registration in registrations):
+        yield existing.HEADER
+    if any(each.route is Route.DESCRIBED or defers_to_functional(each, context) for each in registrations):
+        yield SHAPE_HEADER
+
+
 def _operator_includes(key: DispatchKey, registrations: list[Registration], context: Context) -> str:
     """Returns the lines that include the per-operator headers which the wrappers need."""
     lines = {tracking_includes(registrations, context)}
+    lines.update(header.include(context) for header in _support_headers(registrations, context))
     for registration in registrations:
         root = registration.operator.name.root
         if not context.options.fine_shards:
             lines.add(context.include(root, "_native"))
         elif registration.route in META_ROUTES:
             lines.add(context.include(root, "_meta"))
-        if registration.kernel is not None and registration.kernel.existing:
-            lines.add(f"#include <{context.layout.include_prefix}{existing.HEADER}>\n")
-        if registration.route is Route.META_THEN_OUT:
+        if registration.route is Route.META_THEN_OUT or defers_to_functional(registration, context):
             lines.add(context.include(root, "_ops"))
         if has_entry_points(key, context):
             lines.add(context.include(root, header_suffix(key)))

@@ -8,7 +8,7 @@ from .. import native_aot
 from ..api.kernels import meta_name
 from ..context import Context
 from ..mutation_tracking import tracking_statement
-from . import existing
+from . import described, existing
 from .guards import guard_statements
 from .wrapper import Wrapper, override_values, wrapper_name
 
@@ -25,6 +25,8 @@ def wrapper_of(registration: Registration, context: Context) -> Wrapper:
         return _call_kernel(registration, context)
     if route is Route.META_IN_PLACE:
         return _meta_in_place(registration, context)
+    if route is Route.DESCRIBED:
+        return _described(registration, context)
     assert registration.group is not None
     if route in META_ROUTES:
         return _structured(registration, registration.group, context)
@@ -69,6 +71,14 @@ def _meta_in_place(registration: Registration, context: Context) -> Wrapper:
     return Wrapper(registration, name, signature, f"{signature.head(name)} {{\n{_META_IN_PLACE_BODY}}}\n\n")
 
 
+def _described(registration: Registration, context: Context) -> Wrapper:
+    operator, outputs = registration.operator, registration.origin.outputs
+    assert outputs is not None
+    name = wrapper_name(operator, registration.key, context)
+    definition = described.definition(registration, outputs, name, context)
+    return Wrapper(registration, name, context.api(operator).dispatcher, definition)
+
+
 def _structured(registration: Registration, group: Group, context: Context) -> Wrapper:
     """Returns a wrapper that runs the group's meta function, and then whatever its route computes the outputs with."""
     operator = registration.operator
@@ -81,7 +91,8 @@ def _structured(registration: Registration, group: Group, context: Context) -> W
         operator=operator,
         name=name,
         head=signature.head(name),
-        guard=guard_statements(registration, name, context),
+        guard=guard_statements(registration, name, context)
+        + described.deferring_statements(registration, signature, context),
         struct=_struct(registration, group),
         output_device=_output_device(registration, context),
         output_count=len(group.out.schema.outs),

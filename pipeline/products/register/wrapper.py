@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 from ...base.forms import Fact, Fragment, Output, Role, WrapperFacts
 from ...cpp.signatures import Signature
-from ...cpp.types import return_type
 from ...model.operator import Operator
 from ...model.registration import Registration
 from ...profiles.profile import DispatchKey
 from ..context import Context
 from ..library_blocks import impl_block, impl_line, needs_block
 from . import existing
-from .boxing import registered_function
+from .boxing import is_boxed, registered_function
 
 #: The lines by which a support header includes what wrappers need. `compile` has a copy of that header without them.
 SUPPORT_INCLUDES = """\
@@ -59,9 +58,11 @@ def override_values(registration: Registration, context: Context) -> dict[str, o
 
 def definition_fragment(wrapper: Wrapper, source: Output, slot: str, context: Context) -> Fragment:
     operator = wrapper.registration.operator
+    if is_boxed(operator, context):
+        return Fragment(source, slot, wrapper.definition, Fact(Role.WRAPPER, operator.namespace, operator.label))
     facts = WrapperFacts(
         parameter_types=tuple([parameter.type for parameter in wrapper.signature.parameters]),
-        result_types=_result_types(operator, context),
+        result_types=tuple(context.api(operator).result_types),
         reads_lists=_reads_lists(wrapper),
     )
     return Fragment(source, slot, wrapper.definition, Fact(Role.WRAPPER, operator.namespace, operator.label, facts))
@@ -74,19 +75,6 @@ def _reads_lists(wrapper: Wrapper) -> bool:
     # A meta function takes every list of tensors as a list reference, whatever type the wrapper has it in.
     signature = wrapper.signature if wrapper.meta_signature is None else wrapper.meta_signature
     return "TensorListRef" in signature.types
-
-
-def _result_types(operator: Operator, context: Context) -> tuple[str, ...]:
-    results = operator.schema.returns
-    if len(results) == 1:
-        return (context.api(operator).returns,)
-    types = []
-    for result in results:
-        spelling = return_type(result, context.profile, operator.const_mutable_tensors)
-        if operator.conventions.owns_returned_strings:
-            spelling = spelling.replace(context.profile.types["str"], "::std::string")
-        types.append(spelling)
-    return tuple(types)
 
 
 def registration_fragments(wrapper: Wrapper, source: Output, block_slot: str, context: Context) -> Iterator[Fragment]:

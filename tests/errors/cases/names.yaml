@@ -1,20 +1,20 @@
 # Names that the generated C++ cannot have. tests/native/test_names.py compiles those that are accepted.
 
 - name: macro-argument
-  kind: ops
+  kind: aten
   input: |
-    - func: lab::zap(Tensor self, float NAN) -> Tensor
+    - func: zap(Tensor self, float NAN) -> Tensor
   expect: refuse
-  at: '1:37'
+  at: '1:32'
   message: the name 'NAN' is a macro or a keyword in the C++ that includes torch
   fix: rename it
 
 - name: argument-with-our-prefix
-  kind: ops
+  kind: aten
   input: |
-    - func: lab::zap(Tensor opforge_result) -> Tensor
+    - func: zap(Tensor opforge_result) -> Tensor
   expect: refuse
-  at: '1:25'
+  at: '1:20'
   message: the name 'opforge_result' is reserved in the generated C++
   fix: rename it
 

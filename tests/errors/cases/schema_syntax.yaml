@@ -275,10 +275,10 @@
   fix: write my_library::zap, or use --aten for ATen's own operators
 
 - name: generator-that-is-not-optional
-  kind: ops
+  kind: aten
   input: |
-    - func: lab::zap(Tensor self, Generator source) -> Tensor
+    - func: zap(Tensor self, Generator source) -> Tensor
   expect: refuse
-  at: '1:31'
+  at: '1:26'
   message: torch takes every C++ generator for an optional one, and would refuse this schema on loading
   fix: write Generator?
