@@ -254,6 +254,8 @@ def _member(text: str, is_return: bool) -> Argument:
         raise _Mistake("a return cannot have a default", type.end() + len(padded_name))
 
     alias = _annotation_in(type, "", name, is_return)
+    if alias and type["members"]:
+        raise _Mistake("a type with members cannot have an alias annotation", type.end("members"), 1, "remove it")
     spelling = ""
     if of_list := _annotation_in(type, "list_", name, is_return):
         base = type_named(type_text).base

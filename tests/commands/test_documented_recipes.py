@@ -22,7 +22,7 @@ def blocks(page, language):
 
 def test_the_configuration():
     write(Path("opforge.toml"), *blocks("usage.md", "toml"))
-    write(Path("ops.yaml"), *blocks("libraries.md", "yaml"))
+    write(Path("ops.yaml"), "".join(blocks("libraries.md", "yaml")))
     assert "dsp/ops/gain.h" in generate()["written"]
     assert Path("build/generated/dsp/ops/gain.h").exists()
 

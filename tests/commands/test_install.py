@@ -62,7 +62,9 @@ def test_an_installed_opforge_runs_the_main_job(origin, tmp_path, monkeypatch):
     for kind in ("backend", "ops"):
         output_of("environment/bin/opforge", "init", kind, f"installed-{kind}")
         assert opforge("init", kind, f"checkout-{kind}").status == 0
-        assert snapshot(f"installed-{kind}") == snapshot(f"checkout-{kind}")
+        assert snapshot(f"installed-{kind}").keys() == snapshot(f"checkout-{kind}").keys()
+    scheme = "git+file" if origin == "git" else "file"
+    assert f'"opforge @ {scheme}://{Path.cwd()}' in Path("installed-ops/pyproject.toml").read_text()
 
     if origin == "wheel":
         summary = output_of("environment/bin/opforge", "generate", "--aten", ATEN, "--out", "aten", "--cache", "own")

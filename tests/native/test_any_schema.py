@@ -23,7 +23,7 @@ CALLS = {
     "f.lists(x, [None, y], [2.5, None], [[3, 4]])": "([True, False], [2.5, None], [2], 2.5, [3, 4])",
     "f.lists(x, None, [None], [[3, 4]], [])": "([], [None], None, None, [3, 4])",
     "f.turned(x, torch.manual_seed(3)), f.turned(x, torch.manual_seed(1), 1 + 1j)": "(6j, 1 + 1j)",
-    "f.later(done(y))": "y",
+    "f.later(torch.futures.Future()), f.later(torch.jit.fork(torch.neg, y))": "(False, True)",
     "f.split(torch.tensor([1.0, 5.0]))": "(x[0], y[0])",
     "f.kinds(x), ops.kinds(x)": '((15, 2, [3, 3], \'a"""\\\\\'),) * 2',
     "f.kinds.__doc__.splitlines()[0]": repr('Ends in a quote, and has \\n, """ and ${names} "'),
@@ -49,11 +49,6 @@ PROGRAM = """
 
     f, ops = types.SimpleNamespace(**runpy.run_path({module!r})), torch.ops.export
     Box = torch.classes.held.Box
-
-    def done(value):
-        future = torch.futures.Future()
-        future.set_result(value)
-        return future
 
     def raised(call):
         try:

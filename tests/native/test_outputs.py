@@ -52,7 +52,7 @@ PLAIN = """
 - func: shapes::filled(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
   outputs: empty(size, dtype=dtype, device=device)
   dispatch: {CPU: shapes::filled}
-""" + "".join(  # noqa: E501
+""" + "".join(
     f"- {{func: 'shapes::{policy}(Tensor x, Tensor[] more) -> Tensor[]', autocast: {policy}, dispatch: {{CPU: shapes::all}}}}\n"
     for policy in ("lower_precision", "float32", "promote")
 )

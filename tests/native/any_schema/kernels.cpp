@@ -54,7 +54,7 @@ c10::complex<double> turned(const Tensor&, at::Generator generator, c10::complex
   return by * double(generator.current_seed());
 }
 
-Tensor later(const IValue& future) { return future.toFuture()->value().toTensor(); }
+bool later(const IValue& future) { return future.toFuture()->completed(); }
 
 void split(const c10::OperatorHandle&, c10::Stack* stack) {
   for (const Tensor& part : torch::jit::pop(*stack).toTensor().unbind()) {

@@ -14,7 +14,7 @@
   dispatch: {CPU: any::lists}
 - func: export::turned(Tensor x, Generator generator, complex by=2j) -> complex
   dispatch: {CPU: any::turned}
-- func: export::later(Future(Tensor) future) -> Tensor
+- func: export::later(Future(Tensor) future) -> bool
   dispatch: {CompositeExplicitAutograd: any::later}
 - func: export::split(Tensor x) -> ...
   dispatch: {CPU: any::split}
