@@ -31,6 +31,8 @@ class Joining(StrEnum):
     SORTED_LINES = "sorted lines"
     #: As a sorted set of lines that continue a `#define`.
     MACRO_LINES = "macro lines"
+    #: As `IN_ORDER`, with no indentation added and no white space taken away.
+    VERBATIM = "verbatim"
 
 
 class OwnFrame(NamedTuple):

@@ -45,8 +45,9 @@ def read_inputs(settings: Settings, recorder: Recorder) -> Inputs:
     if aten is not None:
         operators = read(_operators_path(aten))
         tags = read(os.path.join(aten, "native", "tags.yaml"))
-    if aten is not None and settings.generates_aten:
+    if aten is not None and (settings.generates_aten or settings.backends):
         shim_lists = checkout.find_shim_lists(aten, settings, recorder, warnings)
+    if aten is not None and settings.generates_aten:
         native_aot = checkout.find_native_aot(aten, settings, recorder)
         frames = _read_templates(os.path.join(aten, "templates"), recorder, with_subfolders=False)
     autograd = checkout.AutogradFiles()
@@ -56,7 +57,7 @@ def read_inputs(settings: Settings, recorder: Recorder) -> Inputs:
     for header in settings.headers:
         if not recorder.is_file(header):
             raise fail("there is no such file, and --headers names it", Place(header))
-    if shim_lists is not None:
+    if shim_lists is not None and settings.generates_aten:
         for device, path in checkout.find_shim_headers(shim_lists, settings, recorder).items():
             shim_headers[device] = (path, read(path) if recorder.is_file(path) else None)
     files = InputFiles(

@@ -95,7 +95,7 @@ class Stages:
     def _make_units(self) -> Units:
         if self._files is None:
             with_aten = self._settings.generates_aten or bool(self._settings.backends)
-            self._files = operator_files(self._inputs.files, with_aten=with_aten)
+            self._files = operator_files(self._inputs.files, self._inputs.version, with_aten=with_aten)
         if self._units is None:
             self._units = Units(self._files, self._inputs, self._settings)
         return self._units

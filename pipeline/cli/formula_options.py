@@ -29,19 +29,17 @@ def _useless_options(values: Mapping[str, Any]) -> Iterator[Diagnostic]:
         yield Diagnostic(
             "--autograd is for ATen alone", None, "give a library or a backend its formulas with --derivatives"
         )
-    has_formulas = values.get("autograd") or values.get("overlay") if is_aten else values.get("derivatives")
+    has_formulas = values.get("autograd") or values.get("overlay")
     if is_aten and values.get("derivatives") and not has_formulas:
         yield Diagnostic("--derivatives has no effect on ATen's own files", None, "add --autograd, or --overlay")
-    elif values.get("headers") and not has_formulas and not values.get("ops"):
-        fix = "add --autograd, or --overlay" if is_aten else "add --derivatives"
+    elif is_aten and values.get("headers") and not has_formulas:
+        fix = "add --autograd, or --overlay"
         yield Diagnostic("--headers declare what formulas call, and this run has no formulas", None, fix)
     if values.get("stable-abi") and (not values.get("ops") or values.get("backend")):
         yield Diagnostic("--stable-abi is for libraries alone", None, "give --ops, and no --backend")
     elif values.get("stable-abi") and values.get("derivatives"):
         fix = "call torch.library.register_autograd"
         yield Diagnostic("the stable ABI cannot express the formulas of --derivatives", None, fix)
-    if values.get("derivatives") and len(set(values.get("backend", ()))) > 1:
-        yield Diagnostic("--derivatives can be for only one backend", None, "generate each backend into its own folder")
 
 
 def _misnamed_headers(paths: tuple[str, ...]) -> Iterator[Diagnostic]:

@@ -98,7 +98,7 @@ INPUT_OPTIONS = (
     Option("mps", FLAG, "ATen: include the MPS keys"),
     Option("xpu", FLAG, "ATen: include the XPU keys"),
     Option("mtia", FLAG, "ATen: include the MTIA key"),
-    Option("aoti", FLAG, "ATen: write the AOTInductor C shims"),
+    Option("aoti", FLAG, "write the AOTInductor C shims of ATen or of a backend"),
     Option("autograd", FLAG, "ATen: write the autograd kernels and backward nodes too"),
     Option("no-native-aot", FLAG, "ATen: leave out the hooks for native-AOT kernels (torch 2.15 on)"),
 )

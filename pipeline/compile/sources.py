@@ -12,7 +12,7 @@ from ..link.plan import PlannedOutput
 from ..model.autograd.scope import AUTOGRAD
 from ..model.backend import Backend
 from ..products.backend.forms import is_sharded
-from ..products.register.boxing import SUPPORT_HEADER
+from ..products.context import SUPPORT_HEADER
 from ..profiles.profile import EXPLICIT, NON_FUNCTIONAL, load_profile
 from ..system.files import read_if_present, write_if_changed
 from ..system.workers import cores

@@ -114,6 +114,8 @@ def _chunks_of(hole: _Hole, texts: SlotTexts) -> list[bytes]:
     else:
         items = [hole.start] if hole.start else []
         items += texts.get(hole.slot, ())
+    if hole.joining is Joining.VERBATIM:
+        return items
     if hole.joining is not Joining.IN_ORDER:
         lines = sorted(set(b"".join(items).split(b"\n")) - {b""})
         separator = b" \\\n" if hole.joining is Joining.MACRO_LINES else b"\n"

@@ -92,6 +92,8 @@ class Operator:
     autograd_checks: bool = True
     #: The text for the docstring of its Python function.
     doc: str = ""
+    #: Another library defines it, and a backend only gives it a kernel.
+    external: bool = False
     schema: Schema = field(init=False)
     name: OperatorName = field(init=False)
     #: The name as text: `base.overload`.
@@ -153,6 +155,8 @@ class Kernel(NamedTuple):
     generated: bool = False
     #: Its name was written from `::` on. The user's headers declare it, with a signature of its own.
     existing: bool = False
+    #: A backend has taken it from torch, whose headers declare it.
+    reused: bool = False
 
     @property
     def qualified_name(self) -> str:

@@ -25,6 +25,8 @@ class Route(Enum):
     META_ONLY = auto()
     #: The wrapper runs the group's meta function, and then calls the out variant through the dispatcher.
     META_THEN_OUT = auto()
+    #: The wrapper runs the group's meta function, and then calls the out variant's plain kernel.
+    META_THEN_KERNEL = auto()
     #: The wrapper does nothing, because an in-place operator changes no shape of a meta tensor.
     META_IN_PLACE = auto()
     #: The wrapper makes or resizes meta tensors, as the `outputs` of the registration's origin says.
@@ -33,10 +35,14 @@ class Route(Enum):
     FROM_FUNCTIONAL = auto()
     #: The wrapper makes outputs of known dtypes, and calls the out variant's wrapper.
     FROM_OUT = auto()
+    #: The wrapper copies the tensors to the CPU, runs the operator there, and copies the results back.
+    TO_CPU = auto()
+    #: The wrapper raises.
+    UNSUPPORTED = auto()
 
 
 #: The routes whose wrappers run the meta function of their group.
-META_ROUTES = (Route.STRUCTURED, Route.META_ONLY, Route.META_THEN_OUT)
+META_ROUTES = (Route.STRUCTURED, Route.META_ONLY, Route.META_THEN_OUT, Route.META_THEN_KERNEL)
 
 
 @dataclass(slots=True, eq=False)
@@ -48,7 +54,7 @@ class Registration:
     route: Route
     #: The user's kernel that the route ends in, if it ends in one.
     kernel: Kernel | None
-    #: The operator's group. Every route has one, except `KERNEL`, `META_IN_PLACE` and `DESCRIBED`.
+    #: The operator's group. Every route that runs a meta function or calls another variant has one.
     group: Group | None
     #: The operator whose entry or item gave rise to this registration: the operator itself, or one of its variants.
     origin: Operator
@@ -68,7 +74,14 @@ class Registration:
     @property
     def is_derived(self) -> bool:
         """Whether the wrapper calls no kernel of the user's itself."""
-        return self.route not in (Route.KERNEL, Route.STRUCTURED)
+        return self.route not in (Route.KERNEL, Route.STRUCTURED, Route.META_THEN_KERNEL)
+
+    @property
+    def called_as(self) -> Operator | None:
+        """The operator whose signature the plain kernel has, or None if the wrapper calls no plain kernel."""
+        if self.route is Route.META_THEN_KERNEL and self.group is not None:
+            return self.group.out
+        return self.operator if self.route is Route.KERNEL else None
 
 
 @dataclass(slots=True, eq=False)
@@ -78,6 +91,10 @@ class IndexedFamily(Family):
     registrations: list[Registration] = field(default_factory=list)
     #: None unless the run has formulas.
     autograd: FamilyDerivatives | None = None
+    #: A backend's custom operators once more, as the family of a library for each of their namespaces.
+    libraries: dict[str, IndexedFamily] = field(default_factory=dict)
+    #: Whether each operator under a backend's `shims` or `without_shims` gets an AOTInductor shim.
+    shim_choices: dict[Operator, bool] = field(default_factory=dict)
 
     @staticmethod
     def of(family: Family, registrations: list[Registration]) -> IndexedFamily:

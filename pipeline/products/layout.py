@@ -6,6 +6,7 @@ from enum import Enum
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..model.names import cpp_namespace_of
+from ..model.reserved_names import against_namespace
 from .options import EmitOptions
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ class Layout(NamedTuple):
     #: A kernel's declaration with default arguments stands in a guard, because several operators may share the kernel
     #: and C++ takes each default only once.
     guards_default_arguments: bool = True
-    #: The name of a wrapper holds its operator's namespace, unless that is `namespace`.
+    #: The name of a wrapper holds its operator's namespace, unless that is `aten`.
     qualifies_wrappers: bool = False
     #: The C++ namespace of the code that the wrappers of all keys share. Without one, each Register file defines how
     #: its own key allocates outputs.
@@ -72,6 +73,12 @@ class Layout(NamedTuple):
     finds_call_device: bool = False
     #: The sources may be compiled as one translation unit, so no two of them define one name.
     allows_unity: bool = False
+    #: Generated files include each other by relative paths in quotes, so that a build needs no `-I` for them.
+    quotes_includes: bool = False
+    #: The path of the header with the machinery that wrappers share, if it is not the usual one.
+    support_header: str = ""
+    #: torch.compile can trace every functional variant, since each has a fake kernel in Python.
+    has_fake_kernels: bool = False
 
     def output_device(self, key: str) -> str:
         """Returns the name of the struct by which a key's Register files allocate outputs."""
@@ -136,4 +143,25 @@ def backend_layout(backend: Backend | None, shards: int, options: EmitOptions) -
         support_namespace=backend.support if backend else None,
         support_prefix=backend.name if backend else None,
         finds_call_device=options.style.finds_call_device,
+        support_header=backend.support_header if backend else "",
+    )
+
+
+def custom_layout(namespace: str, backend: Backend, of_backend: Layout) -> Layout:
+    """Returns the layout of the operators that a backend defines in one namespace.
+
+    Their sources stand beside the backend's others, because its build may compile just the top of the folder.
+    """
+    prefix = f"{backend.name}_{namespace}_"
+    return of_backend._replace(
+        namespace=namespace,
+        cpp_namespace=f"{namespace}_" if against_namespace(namespace) else cpp_namespace_of(namespace),
+        include_prefix=prefix,
+        path_prefix=prefix,
+        frame_templates="library",
+        # These sources hold far less for an operator than a Register file does.
+        shards=max(of_backend.shards // 16, 1) if isinstance(of_backend.shards, int) else 1,
+        keeps_empty_files=False,
+        quotes_includes=True,
+        has_fake_kernels=backend.has_fake_kernels,
     )

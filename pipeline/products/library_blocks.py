@@ -30,6 +30,15 @@ def impl_line(operator: Operator, function: str, output: Output, slot: str) -> F
     return Fragment(output, slot, f'm.impl("{operator.label}", {function});\n', fact_about(operator, Role.REGISTRATION))
 
 
+def backend_impl_line(
+    operator: Operator, function: str, key: str, output: Output, slot: str, context: Context
+) -> Fragment:
+    """Returns the same line for a backend, whose templates may put a condition on it."""
+    values = {"backend": context.backend, "operator": operator, "dispatch_key": key, "function": function}
+    text = context.render("backend/registration.cpp.j2", **values)
+    return Fragment(output, slot, text, fact_about(operator, Role.REGISTRATION)._replace(key=key))
+
+
 def impl_block(operator: Operator, function: str, key: str, output: Output, slot: str) -> Iterator[Fragment]:
     """Yields the operator's `m.impl` line in a block of its own, and an empty line after that."""
     macro = f"TORCH_LIBRARY_IMPL({operator.namespace}, {key}, m)"

@@ -16,7 +16,7 @@ class SupportHeader(NamedTuple):
     template: str
 
     def text(self, context: Context) -> str:
-        return context.render(self.template, banner=BANNER, include_prefix=context.layout.include_prefix)
+        return context.render(self.template, banner=BANNER, support=context.support_header)
 
     def forms(self, context: Context) -> Iterator[Form]:
         if context.layout.support_prefix is not None:
@@ -29,4 +29,4 @@ class SupportHeader(NamedTuple):
     def include(self, context: Context) -> str:
         path = self.needed(context).output.path
         # A library's headers are named from the output folder. A backend's stand beside its sources, and need no `-I`.
-        return f"#include <{path}>\n" if context.layout.path_prefix else f'#include "{path}"\n'
+        return f'#include "{path}"\n' if context.layout.support_header else f"#include <{path}>\n"

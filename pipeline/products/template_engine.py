@@ -1,7 +1,7 @@
 """Jinja2, set up for our templates. `Templates` imports this module at its first render."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from traceback import walk_tb
 from typing import Any
 
@@ -15,6 +15,7 @@ from ..syntax.input_file import InputFile
 from ..system.packages import templates_folder
 
 _SYNTAX: dict[str, Any] = {"trim_blocks": True, "lstrip_blocks": True, "keep_trailing_newline": True}
+_BLOCK_MARK = "\0"
 
 
 class _BytecodeCache(jinja2.FileSystemBytecodeCache):
@@ -35,17 +36,25 @@ class _BytecodeCache(jinja2.FileSystemBytecodeCache):
             super().dump_bytecode(bucket)
 
 
+class _BlocksAsNames(dict[str, list[Any]]):
+    """Stands for the blocks of a template while its top level runs, and gives each block's name between two marks."""
+
+    def __getitem__(self, name: str) -> list[Any]:
+        return [lambda context: [f"{_BLOCK_MARK}{name}{_BLOCK_MARK}"]]
+
+
 class TemplateEngine:
     """Loads and renders templates, and reports a failure in an override at its line."""
 
-    def __init__(self, overrides: Mapping[str, InputFile]) -> None:
+    def __init__(self, overrides: Mapping[str, InputFile], dialect: str) -> None:
         self._overrides = overrides
         self._loaded: dict[str, jinja2.Template] = {}
         # A file is decoded only when a template asks for it, because the folder may also hold a picture.
         users = jinja2.FunctionLoader(lambda name: overrides[name].text() if name in overrides else None)
-        ours = jinja2.FileSystemLoader(templates_folder())
+        plain = jinja2.FileSystemLoader(templates_folder())
+        ours = jinja2.FileSystemLoader([templates_folder(dialect), templates_folder()])
         self._environment = jinja2.Environment(
-            loader=jinja2.ChoiceLoader([users, ours, jinja2.PrefixLoader({"opforge": ours})]),
+            loader=jinja2.ChoiceLoader([users, ours, jinja2.PrefixLoader({"opforge": ours, "plain": plain})]),
             undefined=jinja2.StrictUndefined,
             auto_reload=False,
             **_SYNTAX,
@@ -54,16 +63,40 @@ class TemplateEngine:
         self._environment.globals.clear()
         # Jinja raises these if it can find no private folder.
         with suppress(OSError, RuntimeError):
-            dialect = digest.of_text(f"{jinja2.__version__}{_SYNTAX}")[:8]
-            self._environment.bytecode_cache = _BytecodeCache(pattern=f"opforge-{dialect}-%s")
+            syntax = digest.of_text(f"{jinja2.__version__}{_SYNTAX}")[:8]
+            self._environment.bytecode_cache = _BytecodeCache(pattern=f"opforge-{syntax}-%s")
 
-    def render(self, name: str, values: dict[str, object]) -> str:
-        try:
-            if name not in self._loaded:
-                self._loaded[name] = self._environment.get_template(name)
-            template = self._loaded[name]
+    def render(self, name: str, values: dict[str, object], block: str | None = None) -> str:
+        with self._reporting_failures():
+            template = self._template(name)
             # `template.render` would rewrite the traceback that `_failure_in_override` reads, and copy the values.
-            return "".join(template.root_render_func(Context(self._environment, values, name, template.blocks)))
+            context = Context(self._environment, values, name, template.blocks)
+            if block is None:
+                return "".join(template.root_render_func(context))
+            # The top level runs first, for its macros and variables, and for the blocks of a template that it extends.
+            self._around_blocks(template, context)
+            return "".join(context.blocks[block][0](context))
+
+    def render_around_blocks(self, name: str, values: dict[str, object]) -> list[str]:
+        with self._reporting_failures():
+            template = self._template(name)
+            return self._around_blocks(template, Context(self._environment, values, name, template.blocks))
+
+    def _around_blocks(self, template: jinja2.Template, context: Context) -> list[str]:
+        blocks = context.blocks = _BlocksAsNames(context.blocks)
+        text = "".join(template.root_render_func(context))
+        context.blocks = dict(blocks.items())
+        return text.split(_BLOCK_MARK)
+
+    def _template(self, name: str) -> jinja2.Template:
+        if name not in self._loaded:
+            self._loaded[name] = self._environment.get_template(name)
+        return self._loaded[name]
+
+    @contextmanager
+    def _reporting_failures(self) -> Iterator[None]:
+        try:
+            yield
         except Failure:
             raise
         except Exception as error:

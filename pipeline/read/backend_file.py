@@ -6,18 +6,26 @@ from typing import Any, NamedTuple
 from ..base.diagnostics import Place, Problems, nearest
 from ..base.limits import MAX_BACKEND_ITEMS
 from ..model import reserved_names
-from ..model.backend import Backend
+from ..model.backend import LAYOUTS, Backend
 from ..model.names import is_cpp_name
 from ..profiles.profile import Profile
 from ..syntax.nodes import Fields, Mapping, Node, Scalar, Sequence, as_list, describe, is_blank, scalar_text
 from .dialects import DIALECTS, dialect_for, known_extra_keys
 
-#: The lists whose items give an operator a kernel.
-SECTIONS = ("supported", "full_codegen", "autograd", "custom", "custom_autograd")
-#: The lists whose items hold a whole schema.
+#: The lists whose items define an operator.
 CUSTOM = ("custom", "custom_autograd")
-#: All the fields of the top level.
-SETTINGS = (
+#: The lists whose items hold a whole schema.
+WITH_SCHEMAS = (*CUSTOM, "external")
+#: The lists whose items are served without a kernel of the backend's.
+WITHOUT_KERNELS = ("tocpu", "unsupported")
+#: The lists whose items register something for an operator.
+SECTIONS = ("supported", "full_codegen", "autograd", *WITH_SCHEMAS, *LAYOUTS, *WITHOUT_KERNELS)
+#: The lists whose items only say more about an operator.
+REMARKS = ("symint", "shims", "without_shims")
+#: The fields for the generator of lazy tensors, which reads the same file.
+LAZY_FIELDS = ("ir_gen", "non_native")
+#: The fields of the top level that no file can claim for its templates.
+_RESERVED_SETTINGS = (
     "backend",
     "cpp_namespace",
     "class_name",
@@ -26,11 +34,32 @@ SETTINGS = (
     "use_out_as_primary",
     "extra_headers",
     "extra_keys",
+    "supported",
+    "full_codegen",
+    "autograd",
     "symint",
-    "ir_gen",
-    "non_native",
-    *SECTIONS,
+    *CUSTOM,
+    *LAZY_FIELDS,
 )
+#: The other fields. Where a file declares one of these under `extra_keys`, it means what its templates make of it.
+_CLAIMABLE_SETTINGS = (
+    "kernel_namespace",
+    "derive_variants",
+    "composites_on_autograd",
+    "default_arguments",
+    "autograd_checks",
+    "has_fake_kernels",
+    "reuse_shared",
+    "formula_namespaces",
+    "device_name",
+    "external",
+    "shims",
+    "without_shims",
+    *LAYOUTS,
+    *WITHOUT_KERNELS,
+)
+#: All the fields of the top level.
+SETTINGS = _RESERVED_SETTINGS + _CLAIMABLE_SETTINGS
 _AUTOGRAD_SECTIONS = ("autograd", "custom_autograd")
 _KEY_FOR_NEW_DEVICES = "PrivateUse1"
 _DELIMITED_HEADER = re.compile(r'<[^<>"\n]+>|"[^"\n]+"')
@@ -48,6 +77,8 @@ class BackendFile(NamedTuple):
     #: Where the file names its backend.
     place: Place
     items: _Items
+    #: The place of each field of the top level that has a value, and that is for templates or for another generator.
+    passed_on: dict[str, Place]
 
 
 def read_backend_file(root: Node, profile: Profile, problems: Problems) -> BackendFile | None:
@@ -56,8 +87,12 @@ def read_backend_file(root: Node, profile: Profile, problems: Problems) -> Backe
         fix = "write 'backend:', 'cpp_namespace:' and 'supported:'"
         problems.error(f"the top level of a backend's file must be a mapping, but is {describe(root)}", root.place, fix)
         return None
-    extra_keys = (*known_extra_keys(), *_declared_extra_keys(root, problems))
+    declared_keys = _declared_extra_keys(root, problems)
+    extra_keys = (*known_extra_keys(), *declared_keys)
     fields = Fields(root, SETTINGS + extra_keys, problems)
+    extra = {field: fields.values[field] for field in extra_keys if field in fields.values.keys() - _RESERVED_SETTINGS}
+    for field in set(declared_keys).intersection(_CLAIMABLE_SETTINGS):
+        fields.values.pop(field, None)
     name = _required(fields, "backend", _KEY_FOR_NEW_DEVICES, root.place)
     cpp_namespace = _required(fields, "cpp_namespace", "my_device", root.place)
     items = _items(fields)
@@ -66,15 +101,18 @@ def read_backend_file(root: Node, profile: Profile, problems: Problems) -> Backe
         return None
 
     # A file that lists no kernel generates nothing, so it may name any backend.
-    has_kernels = any(section in SECTIONS for section, _ in items)
+    has_kernels = any(section in SECTIONS for section, _ in items) or fields.get("reuse_shared") is not None
     is_usable = name is not None and has_kernels and _check_backend_name(name, profile, problems)
     backend_name = name.text if name and is_usable else _KEY_FOR_NEW_DEVICES
     backend = _settings(fields, backend_name, cpp_namespace, extra_keys, profile)
     if not has_kernels:
         return None
-    if not backend.autograd_key:
-        items = _without_autograd_items(items, backend.key, fields)
-    return BackendFile(backend, name.place if name else root.place, items)
+    backend = backend._replace(extra={field: plain_value(value) for field, value in extra.items()})
+    items = _without_keyless_items(items, backend, fields, profile)
+    passed_on = [field for field in extra if field not in fields.values.keys() & _CLAIMABLE_SETTINGS]
+    passed_on += [field for field in LAZY_FIELDS if field in fields.values and plain_value(fields.values[field])]
+    places = {field: fields.places[field] for field in passed_on}
+    return BackendFile(backend, name.place if name else root.place, items, places)
 
 
 def _declared_extra_keys(root: Mapping, problems: Problems) -> list[str]:
@@ -101,7 +139,7 @@ def _required(fields: Fields, name: str, example: str, top: Place) -> Scalar | N
 
 def _items(fields: Fields) -> _Items:
     items = []
-    for section in (*SECTIONS, "symint"):
+    for section in (*SECTIONS, *REMARKS):
         if section in fields.values:
             for item in as_list(fields.values[section], f"'{section}'", fields.problems):
                 items.append((section, item))
@@ -132,32 +170,71 @@ def _settings(
 ) -> Backend:
     dialect = dialect_for(name)
     autograd_key = f"Autograd{dialect.key}"
+    guard = fields.get("device_guard")
+    guards_every_wrapper = guard is not None and scalar_text(guard) == "always"
+    custom_namespace = _custom_namespace(fields, default=name.lower())
     return Backend(
         name=name,
         key=dialect.key,
         autograd_key=autograd_key if autograd_key in profile.keys else "",
-        cpp_namespace=_cpp_namespace(cpp_namespace, fields.problems, default="backend"),
+        cpp_namespace=read_namespace(cpp_namespace, "cpp_namespace", fields.problems) or "backend",
         class_name=_cpp_identifier(fields, "class_name", default=f"{name}NativeFunctions"),
-        custom_namespace=_custom_namespace(fields, default=name.lower()),
-        device_guard=fields.flag("device_guard", default=dialect.device_guard),
+        custom_namespace=custom_namespace,
+        device_guard=guards_every_wrapper or fields.flag("device_guard"),
         out_is_primary=fields.flag("use_out_as_primary"),
         extra_headers=_extra_headers(fields),
         extra_keys=extra_keys,
-        extra={field: plain_value(value) for field, value in fields.values.items() if field not in SETTINGS},
+        extra={},
+        kernel_namespace=read_namespace(fields.text("kernel_namespace"), "kernel_namespace", fields.problems),
+        guards_every_wrapper=guards_every_wrapper,
+        derives_variants=_derives_variants(fields),
+        composites_on_autograd=fields.flag("composites_on_autograd"),
+        default_arguments=fields.flag("default_arguments"),
+        autograd_checks=fields.flag("autograd_checks", default=True),
+        has_fake_kernels=fields.flag("has_fake_kernels"),
+        reuse_shared=_reuse_shared(fields, dialect.key, profile),
+        formula_namespaces=tuple(
+            read_namespace(each, "formula_namespaces", fields.problems) for each in fields.texts("formula_namespaces")
+        ),
+        device_name=_cpp_identifier(fields, "device_name", default=custom_namespace),
     )
 
 
-def _cpp_namespace(value: Scalar | None, problems: Problems, *, default: str) -> str:
+def _derives_variants(fields: Fields) -> bool:
+    derives = fields.flag("derive_variants", default=True)
+    if not derives and fields.flag("use_out_as_primary"):
+        message = "'use_out_as_primary' has no effect, because no variant is derived"
+        fields.problems.error(
+            message, fields.places["use_out_as_primary"], "remove it, or write 'derive_variants: true'"
+        )
+    return derives
+
+
+def _reuse_shared(fields: Fields, key: str, profile: Profile) -> tuple[str, ...]:
+    layouts = []
+    for value in fields.texts("reuse_shared"):
+        if value.text not in LAYOUTS:
+            fix = nearest(value.text, LAYOUTS, f"choose from {', '.join(LAYOUTS)}")
+            fields.problems.error(f"unknown layout {describe(value)}", value.place, fix)
+        elif LAYOUTS[value.text] + key not in profile.keys:
+            fields.problems.error(f"torch has no dispatch key '{LAYOUTS[value.text]}{key}'", value.place, "remove this")
+        else:
+            layouts.append(value.text)
+    return tuple(sorted(set(layouts)))
+
+
+def read_namespace(value: Scalar | None, field: str, problems: Problems) -> str:
+    """Returns the C++ namespace that a field gives, or '' if it is absent or wrong."""
     if value is None:
-        return default
+        return ""
     namespace = value.text.strip()
     if not all(is_cpp_name(part) for part in namespace.split("::")):
-        problems.error(f"'cpp_namespace' must be C++ identifiers joined by '::', but is {describe(value)}", value.place)
+        problems.error(f"'{field}' must be C++ identifiers joined by '::', but is {describe(value)}", value.place)
     elif reason := reserved_names.against_namespace(namespace):
         problems.error(f"the namespace '{namespace}' {reason}", value.place, "rename it")
     else:
         return namespace
-    return default
+    return ""
 
 
 def _cpp_identifier(fields: Fields, name: str, *, default: str) -> str:
@@ -208,15 +285,19 @@ def _header_line(line: str) -> str | None:
     return None
 
 
-def _without_autograd_items(items: _Items, key: str, fields: Fields) -> _Items:
-    """Reports and drops the lists that need an autograd key, for a backend that has none."""
+def _without_keyless_items(items: _Items, backend: Backend, fields: Fields, profile: Profile) -> _Items:
+    """Reports and drops the lists whose dispatch keys torch does not have for this backend."""
+    prefixes = dict.fromkeys(_AUTOGRAD_SECTIONS, "Autograd") | LAYOUTS
+    keyless = [section for section, prefix in prefixes.items() if prefix + backend.key not in profile.keys]
     used_sections = {section for section, _ in items}
-    for section in _AUTOGRAD_SECTIONS:
-        if section in used_sections:
-            message = f"'{section}' needs the dispatch key 'Autograd{key}', and torch has no such autograd key"
-            fix = "list these operators under 'supported' or 'custom'"
-            fields.problems.error(message, fields.places[section], fix)
-    return [(section, item) for section, item in items if section not in _AUTOGRAD_SECTIONS]
+    for section in used_sections.intersection(keyless):
+        kind = "autograd key" if section in _AUTOGRAD_SECTIONS else "key"
+        message = f"'{section}' needs the dispatch key '{prefixes[section]}{backend.key}', and torch has no such {kind}"
+        fields.problems.error(message, fields.places[section], "list these operators under 'supported' or 'custom'")
+    if backend.composites_on_autograd and not backend.autograd_key:
+        message = f"'composites_on_autograd' needs the dispatch key 'Autograd{backend.key}', which torch does not have"
+        fields.problems.error(message, fields.places["composites_on_autograd"], "remove it")
+    return [(section, item) for section, item in items if section not in keyless]
 
 
 def plain_value(node: Node) -> Any:

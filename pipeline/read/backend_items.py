@@ -1,24 +1,50 @@
 """Reads one item of a backend's lists: the operator that it names or defines, and its options."""
 
-from ..base.diagnostics import Problems, nearest
-from ..model.backend import Backend, Item
+from dataclasses import replace
+
+from ..base.diagnostics import Place, Problems, nearest
+from ..model import reserved_names
+from ..model.backend import LAYOUTS, Backend, Item
 from ..model.names import OperatorName, is_cpp_name
-from ..model.operator import Operator
+from ..model.operator import Declared, Kernel
 from ..profiles.profile import COMPOSITES, Profile
 from ..syntax.nodes import Fields, Mapping, Node, Scalar, as_bool, describe, is_blank, scalar_text
-from .backend_file import CUSTOM, plain_value
+from .backend_file import CUSTOM, REMARKS, WITH_SCHEMAS, WITHOUT_KERNELS, plain_value, read_namespace
+from .custom_fields import CUSTOM_FIELDS
 from .dispatch_table import read_dispatch
 from .entry import Rules, read_entry
 from .entry_fields import DEVICE_CHECKS
 
-#: The options of any item.
-OPTIONS = ("device_guard", "device_check", "dispatch")
-#: The options of an item that names one of ATen's operators.
-STRUCTURED_OPTIONS = ("structured", "define_meta", "ext_structured_meta")
-#: The fields that a custom operator shares with an entry of native_functions.yaml.
-ENTRY_FIELDS = ("func", "tags", "use_const_ref_for_mutable_tensors")
+#: The options of any item that has a kernel.
+OPTIONS = ("device_guard", "device_check", "dispatch", "kernel_namespace")
+_STRUCTURED_OPTIONS = ("structured", "define_meta", "ext_structured_meta")
+#: The options of an item that names one of ATen's operators, for dense tensors.
+DENSE_OPTIONS = (*_STRUCTURED_OPTIONS, "torch_meta", "also_autograd", "reuse")
+#: The fields that any item with a schema shares with an entry of a library.
+SCHEMA_FIELDS = ("func", "use_const_ref_for_mutable_tensors")
+#: The fields that a custom operator shares with such an entry.
+ENTRY_FIELDS = (
+    *SCHEMA_FIELDS,
+    "tags",
+    "autogen",
+    "structured",
+    "structured_delegate",
+    "structured_inherits",
+    "precomputed",
+    *sorted(CUSTOM_FIELDS),
+)
 #: These fields shape torch's own C++ and Python bindings, which a backend's operators do not get.
 UNUSED_FIELDS = ("variants", "python_module")
+#: A file that declares any other field under `extra_keys` has it for its templates.
+_RESERVED_FIELDS = (
+    *SCHEMA_FIELDS,
+    *UNUSED_FIELDS,
+    *_STRUCTURED_OPTIONS,
+    "device_guard",
+    "device_check",
+    "dispatch",
+    "tags",
+)
 
 
 def name_in(node: Node) -> str:
@@ -35,37 +61,58 @@ def read_item(section: str, node: Node, backend: Backend, rules: Rules, problems
     if not isinstance(name, Scalar) or is_blank(name) or not name.text.strip()[:1].isidentifier():
         _report_shape(section, node, name, problems)
         return None
-    our_fields = _fields_of(section)
-    allowed = () if section == "symint" else our_fields + backend.extra_keys
+    allowed = _fields_of(section) + backend.extra_keys if _fields_of(section) else ()
     fields = Fields(Mapping(options, node.place), allowed, problems)
     if "func" in fields.places:
         problems.error("the field 'func' is repeated", fields.places["func"], "start each item with '- '")
 
     namespace, label = OperatorName.split_namespace(name_in(node))
-    custom = None
-    if section in CUSTOM:
-        custom = _custom_operator(name, fields, rules._replace(namespace=backend.custom_namespace))
-        if custom is None:
+    item = Item(section, namespace, label, name.place, fields.places)
+    for field in list(fields.values):
+        if is_for_templates(field, section, backend):
+            item.extra[field] = plain_value(fields.values.pop(field))
+    item.dispatch = _read_kernel_names(fields, rules.profile)
+    if section in WITH_SCHEMAS:
+        item.declared = _declared_operator(name, item, fields, backend, rules)
+        if item.custom is None:
             return None
-        namespace = custom.namespace
+        item.namespace, item.structured = item.custom.namespace, item.custom.structured
     elif "(" in name.text:
         fix = f"write '{label}', or move a new operator to 'custom'"
         problems.error(f"an item of '{section}' is an operator's name, without its schema", name.place, fix)
         return None
-
-    item = Item(section, namespace, label, name.place, fields.places, custom=custom)
-    item.device_guard = _read_device_guard(fields)
+    else:
+        item.structured, item.define_meta = _read_structured(fields)
+    item.device_guard = _optional_flag(fields, "device_guard")
     item.device_check = _read_device_check(fields)
-    item.structured, item.define_meta = _read_structured(fields)
-    item.dispatch = _read_kernel_names(fields, rules.profile)
-    item.extra = {field: plain_value(value) for field, value in fields.values.items() if field not in our_fields}
+    item.torch_meta = fields.flag("torch_meta")
+    item.also_autograd = _optional_flag(fields, "also_autograd")
+    item.kernel_namespace = read_namespace(fields.text("kernel_namespace"), "kernel_namespace", problems)
+    item.reuse = _read_reuse(fields, section, rules.profile)
+    _check_one_kind_of_kernel(item, problems)
     return item
 
 
+def is_for_templates(field: str, section: str, backend: Backend) -> bool:
+    return field in backend.extra_keys and not (field in _RESERVED_FIELDS and field in _fields_of(section))
+
+
+def option_places(node: Node) -> dict[str, Place]:
+    """Returns the options that an item gives, without reading them."""
+    _, options = _name_and_options(node)
+    return {scalar_text(name): name.place for name, _ in options}
+
+
 def _fields_of(section: str) -> tuple[str, ...]:
+    if section in REMARKS or section in WITHOUT_KERNELS:
+        return ()
     if section in CUSTOM:
         return OPTIONS + ENTRY_FIELDS + UNUSED_FIELDS
-    return (*OPTIONS, "func", *STRUCTURED_OPTIONS)
+    if section in WITH_SCHEMAS:
+        return OPTIONS + SCHEMA_FIELDS
+    if section in LAYOUTS:
+        return (*OPTIONS, "func", "reuse")
+    return (*OPTIONS, "func", *DENSE_OPTIONS)
 
 
 def _name_and_options(node: Node) -> tuple[Node | None, list[tuple[Node, Node]]]:
@@ -81,7 +128,7 @@ def _name_and_options(node: Node) -> tuple[Node | None, list[tuple[Node, Node]]]
             return value, pairs[:position] + pairs[position + 1 :]
     # The name of `- name:` comes first, unless a tool has sorted the mapping.
     for position, (field, value) in enumerate(pairs):
-        if scalar_text(field) in OPTIONS + STRUCTURED_OPTIONS:
+        if scalar_text(field) in OPTIONS + DENSE_OPTIONS:
             continue
         if isinstance(value, Mapping):
             return field, value.pairs + pairs[:position] + pairs[position + 1 :]
@@ -91,7 +138,7 @@ def _name_and_options(node: Node) -> tuple[Node | None, list[tuple[Node, Node]]]
 
 
 def _report_shape(section: str, node: Node, name: Node | None, problems: Problems) -> None:
-    if section in CUSTOM:
+    if section in WITH_SCHEMAS:
         wanted, fix = "a schema", "write '- func: name(arguments) -> returns'"
     else:
         wanted, fix = "an operator's name", "write '- add.Tensor', or '- func: add.Tensor' with its options below"
@@ -107,25 +154,64 @@ def _report_shape(section: str, node: Node, name: Node | None, problems: Problem
     problems.error(f"{message} a mapping without one", place, fix)
 
 
-def _custom_operator(schema: Scalar, fields: Fields, rules: Rules) -> Operator | None:
-    """Reads an item as the entry of native_functions.yaml that its schema and its entry fields would make."""
-    if name_in(schema).startswith("aten::"):
+def _declared_operator(schema: Scalar, item: Item, fields: Fields, backend: Backend, rules: Rules) -> Declared | None:
+    """Reads an item as the entry of a library that its schema and its entry fields would make."""
+    is_external = item.section not in CUSTOM
+    if item.namespace == "aten":
         fix = "list torch's operators by name under 'supported', and give a new one another namespace"
         fields.problems.error("a custom operator cannot be in the namespace 'aten'", schema.place, fix)
+        return None
+    if is_external and not item.namespace:
+        message = "an external operator is named with the namespace of its library"
+        fields.problems.error(message, schema.place, f"write its_library::{item.label}")
         return None
     values: dict[str, Node] = {**fields.values, "func": schema}
     pairs: list[tuple[Node, Node]] = []
     for field in ENTRY_FIELDS:
         if field in values:
             pairs.append((Scalar(field, fields.places.get(field, schema.place)), values[field]))
-    declared = read_entry(Mapping(pairs, schema.place), rules, fields.problems)
-    return declared.operator if declared else None
-
-
-def _read_device_guard(fields: Fields) -> bool | None:
-    if "device_guard" not in fields.values:
+    keys = {key: name.place for key, name in item.dispatch.items()}
+    if "structured_delegate" not in values and keys.keys().isdisjoint(COMPOSITES):
+        keys.setdefault(backend.key, schema.place)
+    kernels = {key: Kernel("unnamed", backend.scope, place) for key, place in keys.items()}
+    rules = rules._replace(namespace=backend.custom_namespace)
+    declared = read_entry(Mapping(pairs, schema.place), rules, fields.problems, kernels)
+    if declared is None:
         return None
-    return as_bool(fields.values["device_guard"], "'device_guard'", fields.problems)
+    checks = declared.operator.autograd_checks if "autograd_checks" in values else backend.autograd_checks
+    return declared._replace(operator=replace(declared.operator, external=is_external, autograd_checks=checks))
+
+
+def _optional_flag(fields: Fields, name: str) -> bool | None:
+    if name not in fields.values:
+        return None
+    return as_bool(fields.values[name], f"'{name}'", fields.problems)
+
+
+def _read_reuse(fields: Fields, section: str, profile: Profile) -> str:
+    """Reads `reuse`, which is a dispatch key, or true for the CPU's key of the same layout."""
+    node = fields.values.get("reuse")
+    if node is None:
+        return ""
+    flag = as_bool(node, "", Problems())
+    if flag is not None:
+        return f"{LAYOUTS.get(section, '')}CPU" if flag else ""
+    if scalar_text(node) not in profile.keys:
+        message = f"'reuse' must be a boolean or a dispatch key, but is {describe(node)}"
+        fields.problems.error(message, node.place, nearest(scalar_text(node), profile.keys, "write 'reuse: true'"))
+        return ""
+    return scalar_text(node)
+
+
+def _check_one_kind_of_kernel(item: Item, problems: Problems) -> None:
+    if item.structured and item.torch_meta:
+        message = "'torch_meta' is for a plain out kernel, and this one is structured"
+        problems.error(message, item.options["torch_meta"], "keep one of the two")
+        item.torch_meta = False
+    elif item.reuse and (item.structured or item.torch_meta or item.kernel_namespace):
+        message = "'reuse' takes torch's kernel, and the other options describe one of your own"
+        problems.error(message, item.options["reuse"], "keep one of the two")
+        item.reuse = ""
 
 
 def _read_device_check(fields: Fields) -> bool | None:
@@ -163,9 +249,12 @@ def _read_kernel_names(fields: Fields, profile: Profile) -> dict[str, Scalar]:
     names = {}
     composite = None
     for key, name in read_dispatch(table, profile, problems).items():
-        if not is_cpp_name(name.text):
-            fix = "write a bare name: a backend's kernels are members of its class"
+        namespace, _, _ = name.text.rpartition("::")
+        if not all(is_cpp_name(part) for part in name.text.removeprefix("::").split("::")):
+            fix = "write my_kernel, or my_namespace::my_kernel for a free function"
             problems.error(f"the kernel {describe(name)} is not a C++ identifier", name.place, fix)
+        elif namespace and not name.text.startswith("::") and (reason := reserved_names.against_namespace(namespace)):
+            problems.error(f"the namespace '{namespace}' {reason}", name.place, "rename it")
         elif key in COMPOSITES and composite:
             message = "an operator has one Composite kernel, but this has two"
             problems.error(message, name.place, "keep one of them", (composite.place, "the other is here"))

@@ -3,41 +3,52 @@
 from collections.abc import Callable, Iterable
 
 from ..base.diagnostics import Problems, did_you_mean, nearest
-from ..model.backend import Item, Listed
+from ..model.backend import LAYOUTS, Item, Listed
 from ..model.operator import Family, Operator
+from .backend_file import REMARKS, WITHOUT_KERNELS
 
 #: A fix suggests no more overloads than this.
 _MOST_SUGGESTIONS = 6
 
 
+#: Each operator that is listed, with the layout of tensors that it is listed for.
+_ByLayout = dict[tuple[Operator, str], Listed]
+
+
 def resolve(
     items: list[Item], family: Family | None, all_names: Callable[[], Iterable[str]], problems: Problems
 ) -> list[Listed]:
-    """Returns the operators that the items name, each once, with all that the items say about it.
+    """Returns the operators that the items name, each once for a layout, with all that the items say about it.
 
     They come in the order of torch's file and then of the custom operators, so that the order of a list changes
     nothing. `family` is ATen's, if it has one of this name. `all_names` serves only the fix for an unknown name.
     """
-    listed = _custom_operators(items, problems)
-    operators = [*family.operators, *listed] if family else list(listed)
+    custom = _custom_operators(items, problems)
+    operators = [*family.operators, *custom] if family else list(custom)
+    listed: _ByLayout = {(operator, ""): each for operator, each in custom.items()}
     naming_items = [item for item in items if not item.custom]
-    # `symint` only adds to what the other lists say, so it goes last.
-    naming_items.sort(key=lambda item: (item.section == "symint", item.place))
+    # Remarks only add to what the other lists say, so they go last.
+    naming_items.sort(key=lambda item: (item.section in REMARKS, item.place))
     for item in naming_items:
-        operator = _named_by(item, operators)
+        operator = named_by(item, operators)
         if operator is None:
             name = f"{item.namespace}::{item.label}" if item.namespace else item.label
             problems.error(f"unknown operator '{name[:200]}'", item.place, _fix_for_unknown(item, operators, all_names))
         elif item.section == "symint":
-            _add_symint(item, operator, listed.get(operator), problems)
-        else:
-            if operator in listed:
-                _add_repeated(item, listed[operator], problems)
-            else:
-                listed[operator] = Listed(operator, item, in_autograd=item.section == "autograd")
-            if item.section == "full_codegen":
-                listed[operator].full_codegen = True
-    return [listed[operator] for operator in operators if operator in listed]
+            _add_symint(item, operator, [each for each in listed.values() if each.operator is operator], problems)
+        elif item.section not in REMARKS:
+            _add(item, operator, listed, problems)
+    layouts = ("", *LAYOUTS.values())
+    return [listed[operator, layout] for layout in layouts for operator in operators if (operator, layout) in listed]
+
+
+def _add(item: Item, operator: Operator, listed: _ByLayout, problems: Problems) -> None:
+    new = Listed(operator, item, in_autograd=item.section == "autograd")
+    first = listed.setdefault((operator, new.layout), new)
+    if first is not new:
+        _add_repeated(item, first, problems)
+    if item.section == "full_codegen":
+        first.full_codegen = True
 
 
 def _custom_operators(items: list[Item], problems: Problems) -> dict[Operator, Listed]:
@@ -58,7 +69,7 @@ def _custom_operators(items: list[Item], problems: Problems) -> dict[Operator, L
     return listed
 
 
-def _named_by(item: Item, operators: list[Operator]) -> Operator | None:
+def named_by(item: Item, operators: list[Operator]) -> Operator | None:
     for operator in operators:
         if operator.label == item.label and item.namespace in ("", operator.namespace):
             return operator
@@ -70,9 +81,10 @@ def _add_repeated(item: Item, listed: Listed, problems: Problems) -> None:
     first = listed.item
     other = (first.place, "it is also here")
     in_autograd = item.section == "autograd"
-    if first.custom:
+    contradicts = item.section != first.section and not {item.section, first.section}.isdisjoint(WITHOUT_KERNELS)
+    if first.custom and not contradicts:
         listed.in_autograd = listed.in_autograd or in_autograd
-    elif listed.in_autograd != in_autograd:
+    elif contradicts or listed.in_autograd != in_autograd:
         message = f"'{item.label}' is listed in both '{first.section}' and '{item.section}'"
         problems.error(message, item.place, "keep it in one of the two", other)
     if not item.options:
@@ -87,18 +99,20 @@ def _add_repeated(item: Item, listed: Listed, problems: Problems) -> None:
 def _option_values(item: Item) -> object:
     """Returns what an item's options mean, without their places."""
     kernels = {key: kernel.text for key, kernel in item.dispatch.items()}
-    return item.device_guard, item.device_check, item.structured, item.define_meta, item.extra, kernels
+    kind = (item.structured, item.define_meta, item.torch_meta, item.reuse, item.kernel_namespace)
+    return item.device_guard, item.device_check, item.also_autograd, kind, item.extra, kernels
 
 
-def _add_symint(item: Item, operator: Operator, listed: Listed | None, problems: Problems) -> None:
-    if listed is None:
+def _add_symint(item: Item, operator: Operator, listed: list[Listed], problems: Problems) -> None:
+    if not listed:
         message = f"'{item.label}' is under 'symint', which has no effect: it has no kernel in this backend"
         problems.warning(message, item.place, "list it under 'supported' too")
     elif not operator.schema.has_symint:
         message = f"'{item.label}' is under 'symint', but has no SymInt argument"
         problems.error(message, item.place, "remove it from 'symint'")
     else:
-        listed.symint = True
+        for each in listed:
+            each.symint = True
 
 
 def _fix_for_unknown(item: Item, operators: list[Operator], all_names: Callable[[], Iterable[str]]) -> str:

@@ -77,8 +77,13 @@ class _Values:
             problems.error(message, existing[0].place, fix)
 
 
-def read_entry(node: Node, rules: Rules, problems: Problems) -> Declared | None:
-    """Returns None if the entry has any error. All errors are reported, but for those that may follow from another."""
+def read_entry(
+    node: Node, rules: Rules, problems: Problems, kernels: dict[str, Kernel] | None = None
+) -> Declared | None:
+    """Returns None if the entry has any error. All errors are reported, but for those that may follow from another.
+
+    `kernels` stand for the `dispatch:` table of an entry whose caller has read that itself.
+    """
     if not isinstance(node, Mapping):
         fix = "write '- func: name(arguments) -> returns'"
         problems.error(f"each entry must be a mapping, but this is {describe(node)}", node.place, fix)
@@ -90,6 +95,8 @@ def read_entry(node: Node, rules: Rules, problems: Problems) -> Declared | None:
     values = _Values(fields, located, rules)
     if located is None or len(problems) > before:
         return None
+    if kernels is not None:
+        values.has_table, values.kernels = True, kernels
 
     located = with_exact_defaults(located, conventions_of(located.namespace or rules.namespace))
     _check_no_default_arguments(values.no_default_arguments, located.schema, problems)

@@ -8,7 +8,7 @@ misses in the cache. That is sound while each part is exactly one entry on its o
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from ..base.diagnostics import Failure, Place, fail
@@ -72,6 +72,10 @@ class Entry:
         """Returns the entry's YAML value. Raises Failure for broken YAML, and NotPlain."""
         raise NotImplementedError
 
+    def may_mention(self, word: str) -> bool:
+        """Returns False only if the word is nowhere in the entry. It parses nothing."""
+        return True
+
 
 class _ParsedEntry(Entry):
     """An entry that has been through the parser, which gave a value or an error."""
@@ -107,13 +111,22 @@ class _UnparsedEntry(Entry):
     def node(self) -> Node:
         return self._file.parse_part(self._text, self.line)
 
+    def may_mention(self, word: str) -> bool:
+        return word in self._text
+
 
 class EntryFile:
     """A YAML file that lists operators. It remembers whether it had to be parsed whole."""
 
-    def __init__(self, path: str, data: bytes, schema_field: str = "func") -> None:
-        """`schema_field` is the field of an entry that holds its operator's schema."""
+    def __init__(
+        self, path: str, data: bytes, schema_field: str = "func", unwrap: Callable[[Node], Node] | None = None
+    ) -> None:
+        """`schema_field` is the field of an entry that holds its operator's schema.
+
+        `unwrap` finds the list in a file whose top level is something else. It may raise Failure.
+        """
         self.path = path
+        self._unwrap = unwrap
         self._schema_field = schema_field
         self._usual_start = re.compile(schema_field + _USUAL_NAME, re.A)
         self.text = decode(path, data)
@@ -135,6 +148,8 @@ class EntryFile:
             return self._split_after_broken_entry(start, failure)
         if is_blank(root):
             return []
+        if self._unwrap and not isinstance(root, Sequence):
+            root = self._unwrap(root)
         if not isinstance(root, Sequence):
             fix = f"start each entry with '- {self._schema_field}: name(arguments) -> returns'"
             raise fail(f"the top level must be a list of operators, but is {describe(root)}", root.place, fix)

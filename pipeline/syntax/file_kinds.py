@@ -41,7 +41,8 @@ _MARKED_KINDS = (
     _Kind("a Git LFS pointer", r"\Aversion https://git-lfs", "run git lfs pull"),
     _Kind("a web page", r"\A\s*+(?i:<!doctype html|<html)", "download the raw file"),
     _Kind("a backend's file", r"^(?:backend|cpp_namespace) *:", "give it to --backend", ("backend",)),
-    _Kind("Ascend op-plugin's dialect ('official:', with versions)", r"^(?:all_version|official):", _PORT_BY_HAND),
+    _Kind("Ascend op-plugin's file of operators", r"^official:", "give it to a second --backend", ("backend",)),
+    _Kind("Ascend op-plugin's file of formulas", r"^backward:", "give it to --derivatives", ("derivatives",)),
     _Kind("torch_mlu's dialect (operators under 'aten:')", r"^aten: *\n(?: *+(?:#.*+)?\n)*+ *- func:", _PORT_BY_HAND),
     _Kind(
         "a selective build's list",

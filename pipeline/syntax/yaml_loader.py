@@ -77,6 +77,7 @@ class _Builder:
         self._text = text
         self._places = places
         self._is_part = is_part
+        self._may_merge = _MERGE in text
         self._next_event = _Parser(text).get_event
         self._anchors: dict[str, Node] = {}
         self._nodes = 0
@@ -131,7 +132,7 @@ class _Builder:
         if isinstance(start, events.SequenceStartEvent):
             return Sequence(children, place)
         pairs = list(zip(children[::2], children[1::2], strict=True))
-        if _MERGE in self._text:
+        if self._may_merge:
             pairs = _merged(pairs)
         return Mapping(pairs, place)
 

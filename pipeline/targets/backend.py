@@ -3,34 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..base import digest
-from ..base.diagnostics import Failure, Place, Problems
-from ..model.backend import Backend, Item, Listed
-from ..model.dispatch_arguments import warn_of_unreachable_kernels
-from ..model.operator import BackendIndex, Family
-from ..model.registration import IndexedFamily, Registration, Route
+from ..base.diagnostics import Place, Problems
+from ..model.backend import LAYOUTS, Backend, Item, Listed
+from ..model.operator import Operator
+from ..model.registration import IndexedFamily
 from ..products.backend.class_header import CLASS_HEADER
+from ..products.backend.free_kernels import FREE_KERNEL_HEADERS
 from ..products.backend.register import BACKEND_REGISTER_FILES
 from ..products.backend.schemas import CUSTOM_SCHEMAS
+from ..products.backend.vendor_files import VENDOR_FILES
 from ..products.context import Context
 from ..products.layout import backend_layout
 from ..products.options import EmitOptions
-from ..products.reads import OPERATORS, EntriesRead
-from ..profiles.profile import Profile
-from ..read.backend_file import CUSTOM, SECTIONS, read_backend_file
-from ..read.backend_items import name_in, read_item
+from ..products.product import Product
+from ..products.reads import OPERATORS, EntriesRead, Project
+from ..read.backend_file import REMARKS, SECTIONS, WITH_SCHEMAS
+from ..read.backend_items import read_item
 from ..read.backend_lists import resolve
 from ..read.entry import Rules
 from ..read.family import Declared, Grouped, group_variants, index_kernels, parse_entries
 from ..syntax.entries import Entry
-from ..syntax.input_file import InputFile
-from ..syntax.yaml_loader import load
 from .backend_checks import check_kernel_names, check_split_groups, warn_of_lost_backward
+from .backend_files import SplitBackend, read_backends
 from .backend_functions import backend_functions
+from .backend_libraries import group_libraries, index_library, joined
 from .backend_registrations import Registrar
+from .backend_shims import shim_choices
 from .families import by_family
 from .target import Setup, Target
 from .unit import Unit
@@ -38,8 +39,6 @@ from .user_functions import UserFunction
 
 if TYPE_CHECKING:
     from ..model.autograd.matching import FamilyEntries
-
-_PRODUCTS = (CLASS_HEADER, CUSTOM_SCHEMAS, BACKEND_REGISTER_FILES)
 
 #: Register files per key, by the most families that each count is for. Each file costs seconds even when empty, so a
 #: small backend has one. The steps are few and far apart, because crossing one moves most operators to another file.
@@ -52,19 +51,7 @@ def _list_read(section: str) -> EntriesRead:
 
 
 #: A family's items in each list of the backend's file. Each read has its list's name.
-LISTS = tuple(_list_read(section) for section in (*SECTIONS, "symint"))
-
-
-class _File(NamedTuple):
-    """A backend's file, with its items split off but not yet read."""
-
-    #: The name of its target: the backend's key, or the file's path if the key cannot be trusted or is taken.
-    name: str
-    #: None for a file that asks for nothing.
-    backend: Backend | None
-    #: Where it names its backend.
-    place: Place
-    lists: Mapping[str, Sequence[Entry]]
+LISTS = tuple(_list_read(section) for section in (*SECTIONS, *REMARKS))
 
 
 class ParsedItems(NamedTuple):
@@ -83,6 +70,9 @@ class GroupedItems(NamedTuple):
     unit: Unit
     #: ATen's family, which is empty if ATen has none of this name.
     aten: Grouped
+    #: The custom operators of each namespace.
+    libraries: dict[str, Grouped]
+    items: list[Item]
     listed: list[Listed]
     formulas: FamilyEntries | None
 
@@ -91,7 +81,7 @@ class BackendTarget(Target[ParsedItems, GroupedItems]):
     """Generates a backend's class header and registrations. Its stages go on after an error, with the sound items."""
 
     def __init__(
-        self, file: _File, aten_families: Mapping[str, Sequence[Entry]], formulas: Sequence[Entry], setup: Setup
+        self, file: SplitBackend, aten_families: Mapping[str, Sequence[Entry]], formulas: Sequence[Entry], setup: Setup
     ) -> None:
         project = setup.project._replace(families=aten_families, backend_lists=file.lists, formulas=formulas)
         profile, options = project.profile, project.options
@@ -103,8 +93,9 @@ class BackendTarget(Target[ParsedItems, GroupedItems]):
         self.shards = _shard_count(len(self.listed_families), options)
         self._lists = file.lists
         layout = backend_layout(file.backend, self.shards, options)
-        context = Context(profile, options, layout, setup.templates, file.backend)
-        products, differentiation = list(_PRODUCTS), None
+        templates = setup.templates.for_dialect(file.backend.quirks.templates if file.backend else "")
+        context = Context(profile, options, layout, templates, file.backend)
+        products, differentiation = _products(file.backend, project), None
         if project.files.derivatives and file.backend is not None and file.backend.autograd_key:
             from ..products.autograd.custom import BACKEND_DERIVATIVES
             from .derivatives import Differentiation, backend_scope
@@ -121,8 +112,22 @@ class BackendTarget(Target[ParsedItems, GroupedItems]):
         super().__init__(file.name, project, rules, context, products, salt_ingredients, LISTS, differentiation)
         if file.backend is not None:
             self._add_forms_unit()
-        self._add_family_units(self.listed_families)
+        self._add_family_units({*self.listed_families, *self._unlisted_families(project)})
         self._add_check_unit()
+
+    def _unlisted_families(self, project: Project) -> set[str]:
+        """Returns those of ATen's families that may get code although no item names them."""
+        if self.backend is None:
+            return set()
+        cuda_keys = [f"{LAYOUTS[layout]}CUDA" for layout in self.backend.reuse_shared]
+        names = set()
+        for key in cuda_keys:
+            names |= {name for name, entries in self.families.items() if any(each.may_mention(key) for each in entries)}
+        if project.files.shim_lists is not None:
+            from ..products.aoti.shims import SHIMS
+
+            names |= self._selections[SHIMS].keys() & self.families.keys()
+        return names
 
     def parse(self, unit: Unit, problems: Problems) -> ParsedItems | None:
         declared = parse_entries(unit.read(OPERATORS), self.rules, problems)
@@ -148,12 +153,17 @@ class BackendTarget(Target[ParsedItems, GroupedItems]):
             return None
         listed = resolve(parsed.items, aten.family, self._operator_names, problems)
         check_split_groups(listed, aten.family, problems)
-        return GroupedItems(parsed.unit, aten, listed, parsed.formulas)
+        if self.backend is None:
+            return GroupedItems(parsed.unit, aten, {}, parsed.items, listed, parsed.formulas)
+        libraries = group_libraries(parsed.unit.name, listed, self.backend, self.rules.profile, problems)
+        if libraries is None:
+            return None
+        return GroupedItems(parsed.unit, aten, libraries, parsed.items, listed, parsed.formulas)
 
     def _operator_names(self) -> list[str]:
         """Returns every name that an item may use. Only the fix for an unknown name looks this far."""
         names = [entry.name for entries in self.families.values() for entry in entries]
-        for section in CUSTOM:
+        for section in WITH_SCHEMAS:
             names.extend(_label_of(entry) for entry in self._lists.get(section, ()))
         return names
 
@@ -166,32 +176,54 @@ class BackendTarget(Target[ParsedItems, GroupedItems]):
         if self.backend is None:
             return IndexedFamily.of(aten, [])
         style = self.context.options.style
-        registrations = Registrar(aten, self.backend, profile, style, problems).register(grouped.listed)
-        items = {listed.operator: listed.item for listed in grouped.listed}
+        groups = aten.groups + [group for library in grouped.libraries.values() for group in library.family.groups]
+        registrar = Registrar(aten, groups, self.context, _with_formulas(grouped), problems)
+        registrations = registrar.register(grouped.listed)
+        items = {listed.operator: listed.item for listed in reversed(grouped.listed)}
         check_kernel_names(registrations, items, profile, problems)
-        custom = [item.custom for item in items.values() if item.custom is not None]
-        family = replace(
-            aten,
-            operators=aten.operators + custom,
-            loose=aten.loose + custom,
-            indices=_indices(aten, registrations),
-        )
-        warn_of_unreachable_kernels(custom, family, problems)
-        indexed = self._with_derivatives(
-            grouped.unit, IndexedFamily.of(family, registrations), grouped.formulas, problems
-        )
+        libraries = {
+            namespace: index_library(library, registrations, profile, problems)
+            for namespace, library in grouped.libraries.items()
+        }
+        family = joined(aten, libraries, grouped.listed, registrations)
+        family.shim_choices = shim_choices(grouped.items, family, problems)
+        indexed = self._with_derivatives(grouped.unit, family, grouped.formulas, problems)
         if indexed is not None and style.extends_backends:
             warn_of_lost_backward(indexed, items, self.backend, problems)
         return indexed
 
     def user_functions(self, family: IndexedFamily) -> list[UserFunction]:
-        return backend_functions(family.registrations, self.rules.profile)
+        return backend_functions(family, self.context)
 
     def _required_functions(self, functions: list[UserFunction]) -> list[UserFunction]:
         distinct: dict[tuple[str, str], UserFunction] = {}
         for function in functions:
             distinct.setdefault((function.name, function.signature.types), function)
-        return [function for function in distinct.values() if not function.is_generated]
+        return [function for function in distinct.values() if not function.is_generated and function.kernel]
+
+
+def _products(backend: Backend | None, project: Project) -> list[Product]:
+    products = [CLASS_HEADER, FREE_KERNEL_HEADERS, CUSTOM_SCHEMAS, BACKEND_REGISTER_FILES]
+    if backend is None or not project.options.style.allows_own_files:
+        return products
+    products.append(VENDOR_FILES)
+    if backend.custom_namespaces:
+        from ..products.backend.libraries import LIBRARY_PRODUCTS
+
+        products += LIBRARY_PRODUCTS
+    if project.files.shim_lists is not None:
+        from ..products.aoti.backend import BACKEND_SHIMS
+
+        products.append(BACKEND_SHIMS)
+    return products
+
+
+def _with_formulas(grouped: GroupedItems) -> set[Operator]:
+    """Returns those of ATen's operators whose group has an entry in the derivatives files."""
+    labels = {str(entry[0].schema.name) for entry in grouped.formulas.own} if grouped.formulas else set()
+    family = grouped.aten.family
+    operators = {operator for operator in family.operators if operator.label in labels}
+    return operators | {group.out for group in family.groups if group.functional in operators}
 
 
 def _label_of(entry: Entry) -> str:
@@ -210,54 +242,24 @@ def _shard_count(family_count: int, options: EmitOptions) -> int:
     return _MOST_SHARDS
 
 
-def _indices(aten: Family, registrations: list[Registration]) -> dict[str, BackendIndex]:
-    """Returns copies of ATen's backend indices, with the backend's kernels added."""
-    indices = {name: BackendIndex(index.key, dict(index.kernels)) for name, index in aten.indices.items()}
-    for registration in registrations:
-        if registration.is_derived or registration.kernel is None:
-            continue
-        operator = registration.operator
-        if registration.route is Route.STRUCTURED and registration.group is not None:
-            operator = registration.group.out
-        index = indices.setdefault(registration.key.name, BackendIndex(registration.key))
-        index.kernels[operator.label] = registration.kernel
-    return indices
-
-
 def backend_targets(
     aten_entries: Sequence[Entry], formulas: Sequence[Entry], setup: Setup, problems: Problems
 ) -> list[BackendTarget]:
-    """Returns a target for each backend's file, even for one whose mistakes it has added to `problems`."""
+    """Returns a target for each backend, even for one whose mistakes it has added to `problems`."""
     aten_families = by_family(aten_entries)
     first_places: dict[str, Place] = {}
     targets = []
-    for input_file in setup.project.files.backends:
-        file = _read_file(input_file, setup.project.profile, problems)
+    for file in read_backends(setup, problems):
         if file.name in first_places:
             related = (first_places[file.name], "the other is here")
             problems.error(f"two files are for the backend '{file.name}'", file.place, "join the two files", related)
-            file = file._replace(name=input_file.path)
+            file = file._replace(name=file.place.path)
         first_places.setdefault(file.name, file.place)
         targets.append(BackendTarget(file, aten_families, formulas, setup))
         if formulas and not problems.errors and not (file.backend and file.backend.autograd_key):
             message = "formulas need a backend that lists operators, and for which torch has an autograd key"
             problems.error(message, formulas[0].place, "", (file.place, "this is not one"))
+    if formulas and len(targets) > 1:
+        fix = "generate each backend into its own folder"
+        problems.error("--derivatives can be for only one backend", formulas[0].place, fix)
     return targets
-
-
-def _read_file(file: InputFile, profile: Profile, problems: Problems) -> _File:
-    mistakes = Problems()
-    try:
-        contents = read_backend_file(load(file.path, file.text()), profile, mistakes)
-    except Failure as failure:
-        mistakes.extend(failure.diagnostics)
-        contents = None
-    problems.extend(mistakes)
-    if contents is None:
-        return _File(file.path, None, Place(file.path), {})
-    backend, place, items = contents
-    lists: dict[str, list[Entry]] = {}
-    for section, node in items:
-        lists.setdefault(section, []).append(Entry.of(node, name_in(node)))
-    name = file.path if mistakes.errors else backend.key
-    return _File(name, backend, place, lists)

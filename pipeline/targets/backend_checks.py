@@ -9,6 +9,7 @@ from ..model.operator import Family, Group, Kernel, Operator
 from ..model.registration import IndexedFamily, Registration, Route
 from ..profiles.backend_facts import backend_facts
 from ..profiles.profile import Profile
+from ..read.backend_file import WITHOUT_KERNELS
 from .families import groups_by_operator
 
 #: The item of each listed operator.
@@ -22,7 +23,7 @@ def check_split_groups(listed_operators: Sequence[Listed], family: Family, probl
     groups = groups_by_operator(family)
     first_of_group: dict[Group, Listed] = {}
     for listed in sorted(listed_operators, key=lambda listed: listed.item.place):
-        if listed.operator not in groups:
+        if listed.operator not in groups or listed.layout or listed.item.section in WITHOUT_KERNELS:
             continue
         first = first_of_group.setdefault(groups[listed.operator], listed)
         if first.in_autograd != listed.in_autograd:
@@ -44,6 +45,8 @@ def warn_of_lost_backward(family: IndexedFamily, items: Items, backend: Backend,
         operator = registration.operator
         if registration.key.name != backend.key or operator is not registration.origin:
             continue
+        if registration.route is Route.UNSUPPORTED or items[operator].also_autograd is False:
+            continue
         if operator not in with_backward and _needs_its_composite_for_backward(operator):
             message = f"'{operator.label}' is composite, and loses its backward with a kernel on {backend.key}"
             fix = "move it to 'autograd', or list the operators that it is made of instead"
@@ -64,9 +67,11 @@ def _needs_its_composite_for_backward(operator: Operator) -> bool:
 def check_kernel_names(
     registrations: Sequence[Registration], items: Items, profile: Profile, problems: Problems
 ) -> None:
-    """Reports kernels that could not be members of one class."""
+    """Reports kernels that could not be members of one class, or of one namespace."""
     structured, plain = [], []
     for registration in registrations:
+        if registration.kernel is None or registration.kernel.reused or registration.kernel.existing:
+            continue
         if registration.route is Route.STRUCTURED and registration.operator is registration.origin:
             structured.append(registration)
         elif registration.route is Route.KERNEL:
@@ -110,7 +115,9 @@ def _check_overloads(registrations: Sequence[Registration], items: Items, profil
     for registration in registrations:
         operator, kernel = registration.operator, _kernel(registration)
         api = api_of(operator, profile)
-        first = first_users.setdefault((kernel.name, api.positional(symint=kernel.symint).types), registration)
+        first = first_users.setdefault(
+            (kernel.qualified_name, api.positional(symint=kernel.symint).types), registration
+        )
         if first.operator is operator:
             continue
         item = items[operator]

@@ -63,4 +63,11 @@ def dispatch_table_scope(profile: Profile, all_labels: Callable[[], Iterable[str
 
 
 def backend_scope(backend: Backend, all_labels: Callable[[], Iterable[str]]) -> Scope:
-    return Scope(backend.autograd_key, (backend.autograd_key,), all_labels, device_key=backend.key)
+    return Scope(
+        backend.autograd_key,
+        (backend.autograd_key,),
+        all_labels,
+        device_key=backend.key,
+        refuses_without_formulas=backend.autograd_checks,
+        is_lenient=backend.quirks.has_lenient_formulas,
+    )

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..base.diagnostics import Problems
 from ..cpp.clashes import check_overloads
-from ..model.operator import Family, Group
+from ..model.operator import Family
 from ..model.registration import IndexedFamily
 from ..products.api.functions import FUNCTIONS
-from ..products.api.kernels import KERNEL_DECLARATIONS, Declaration, declarations, meta_name
+from ..products.api.kernels import KERNEL_DECLARATIONS, Declaration, declarations
 from ..products.api.operators import OPERATOR_STRUCTS
 from ..products.backend_select import BACKEND_SELECT
 from ..products.composites import GENERATED_KERNELS
@@ -20,7 +20,7 @@ from ..read.family import Declared, Grouped, group_variants, index_kernels, pars
 from .table_registrations import table_registrations
 from .target import Target
 from .unit import Unit
-from .user_functions import UserFunction, meta_definition
+from .user_functions import UserFunction, meta_function
 
 if TYPE_CHECKING:
     from ..model.autograd.matching import FamilyEntries
@@ -90,22 +90,8 @@ class DispatchTableTarget(Target[ParsedFamily, GroupedFamily]):
                 functions.append(_kernel_function(declaration, key))
         for group in family.groups:
             if group.structured:
-                functions.append(self._meta_function(group))
+                functions.append(meta_function(group, self.rules.profile))
         return functions
-
-    def _meta_function(self, group: Group) -> UserFunction:
-        struct = f"at::meta::{meta_name(group)}"
-        return UserFunction(
-            symbol=f"{struct}::meta",
-            name=f"{struct}::meta",
-            signature=meta_definition(struct, group, self.rules.profile),
-            place=group.out.place_of("structured"),
-            operator=group.functional,
-            callers=group.operators,
-            key=None,
-            kernel=None,
-            is_meta=True,
-        )
 
     def _required_functions(self, functions: list[UserFunction]) -> list[UserFunction]:
         kernels = {}

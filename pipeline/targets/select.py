@@ -7,7 +7,7 @@ from ..base.digest import Ingredient
 from ..products.input_files import InputFiles
 from ..products.options import EmitOptions
 from ..products.reads import Project
-from ..products.templates import Templates
+from ..products.templates import Templates, refuse_unused
 from ..profiles.profile import load_profile
 from ..read.tags import read_tags
 from ..syntax.entries import Entry
@@ -38,6 +38,7 @@ def choose_targets(
             problems.warning("this file holds no operators", Place(file.path))
         return entries[file.path]
 
+    refuse_unused(files.overrides, has_backend=bool(files.backends))
     setup = Setup(_project(files, version, options), Templates(files.overrides), salt)
     if not files.libraries and not files.backends:
         from .aten import AtenTarget

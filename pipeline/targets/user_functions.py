@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ..base.diagnostics import Place
 from ..cpp.signatures import Signature, meta_signature
 from ..model.operator import Group, Kernel, Operator
+from ..products.api.kernels import meta_name
 from ..profiles.profile import Profile
 
 
@@ -37,3 +38,19 @@ def meta_definition(struct: str, group: Group, profile: Profile) -> Signature:
     if not group.out.precomputed:
         return signature
     return Signature(f"{struct}::{signature.returns}", signature.parameters)
+
+
+def meta_function(group: Group, profile: Profile) -> UserFunction:
+    """Returns the function in `at::meta` that serves a structured group on every key."""
+    struct = f"at::meta::{meta_name(group)}"
+    return UserFunction(
+        symbol=f"{struct}::meta",
+        name=f"{struct}::meta",
+        signature=meta_definition(struct, group, profile),
+        place=group.out.place_of("structured"),
+        operator=group.functional,
+        callers=group.operators,
+        key=None,
+        kernel=None,
+        is_meta=True,
+    )

@@ -1,6 +1,7 @@
 """Decides which kernel each operator of a family gets on each autograd key."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from dataclasses import replace
 
 from ...base.diagnostics import Problems
 from ...profiles.profile import IMPLICIT, IMPLICIT_NESTED
@@ -38,10 +39,20 @@ def derive(
         if has_entry:
             deriver.check_entry(operator, matches, tables)
         if Table.DIFFERENTIATED_BY_HAND not in tables:
-            result.derivatives += deriver.derivatives(operator, matches, tables, has_entry=has_entry)
+            is_out_of_formulas = _is_out_variant_of(operator, matching.entries, family)
+            derivatives = deriver.derivatives(
+                operator, matches, tables, has_entry=has_entry, is_out_of_formulas=is_out_of_formulas
+            )
+            if operator in matching.renamed:
+                derivatives = [replace(each, operator=matching.renamed[operator]) for each in derivatives]
+            result.derivatives += derivatives
             if deriver.is_view(operator, tables):
                 result.views.append(operator)
     return result
+
+
+def _is_out_variant_of(operator: Operator, functionals: Container[Operator], family: Family) -> bool:
+    return any(group.out is operator and group.functional in functionals for group in family.groups)
 
 
 def viewed_argument(view: Operator) -> Argument:
@@ -64,11 +75,14 @@ class _Deriver:
             fix = "give the formulas to the operator that it applies to each item"
             error("an in-place '_foreach_' operator cannot have an entry", place, fix)
             return
+        if operator.external:
+            error(f"'{operator.label}' belongs to another library, which gives it its gradient", place, "remove this")
+            return
         if fault := operator.unconventional:
             error(f"formulas need ATen's conventions, by which {fault.message}", place, fault.fix)
             return
         for formulas, node, _ in matches:
-            check_formulas(formulas, node, self._problems, as_torchgen=self._scope.is_aten)
+            check_formulas(formulas, node, self._problems, as_torchgen=self._scope.is_aten or self._scope.is_lenient)
         if Table.NEEDS_NO_DERIVATIVE in tables and any(match.node for match in matches):
             fix = f"take it out of {Table.NEEDS_NO_DERIVATIVE} in gen_variable_type.py"
             error(f"'{operator.label}' is listed as needing no derivative, so no formula would be used", place, fix)
@@ -78,7 +92,13 @@ class _Deriver:
             error(f"autograd cannot follow the views that '{operator.label}' returns", place, fix)
 
     def derivatives(
-        self, operator: Operator, matches: list[Match], tables: frozenset[Table], *, has_entry: bool
+        self,
+        operator: Operator,
+        matches: list[Match],
+        tables: frozenset[Table],
+        *,
+        has_entry: bool,
+        is_out_of_formulas: bool,
     ) -> list[Derivative]:
         by_key: dict[str, Derivative] = {}
         for match in matches:
@@ -97,7 +117,7 @@ class _Deriver:
         key = self._scope.default_key
         # An entry of ATen that has no `Default` leaves the other keys to the operator's composite kernel.
         is_served = bool(by_key) if self._scope.is_aten else key in by_key
-        if not is_served and self._needs_kernel_without_formulas(operator):
+        if not is_served and self._needs_kernel_without_formulas(operator, is_out_of_formulas=is_out_of_formulas):
             by_key[key] = Derivative(operator, key, tables)
         return list(by_key.values())
 
@@ -116,9 +136,14 @@ class _Deriver:
         keys = self._keys[operator]
         return bool(keys) and keys <= {IMPLICIT, IMPLICIT_NESTED}
 
-    def _needs_kernel_without_formulas(self, operator: Operator) -> bool:
+    def _needs_kernel_without_formulas(self, operator: Operator, *, is_out_of_formulas: bool) -> bool:
         scope, keys = self._scope, self._keys[operator]
-        if not scope.defines(operator) or self._only_decomposes(operator) or keys & {AUTOGRAD, scope.default_key}:
+        if self._only_decomposes(operator) or keys & {AUTOGRAD, scope.default_key}:
+            return False
+        # Where a backend replaces the gradient of one of ATen's operators, it answers for the out variant too.
+        if is_out_of_formulas and scope.device_key is not None:
+            return True
+        if not scope.defines(operator) or not scope.refuses_without_formulas:
             return False
         if scope.device_key is not None and IMPLICIT in keys and scope.device_key not in keys:
             return False

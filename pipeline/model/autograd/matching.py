@@ -5,10 +5,12 @@ operator takes those of the operator that it repeats, and any other takes those 
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...base.diagnostics import Problems, nearest
 from ..operator import Family, Operator
+from ..schema import Schema
 from .foreach import find_reference
 from .formulas import Formulas, is_foreach
 from .node_names import number_nodes
@@ -45,6 +47,8 @@ class Matching:
         self._node_names = number_nodes(self._related)
         #: The entry of each operator that has its own.
         self.entries: dict[Operator, Entry] = {}
+        #: The operators whose entries have other names for their arguments, each with a copy that has those names.
+        self.renamed: dict[Operator, Operator] = {}
         for entry in entries.own:
             self._place(entry, problems)
         #: The nodes that the family defines.
@@ -68,7 +72,9 @@ class Matching:
         # A backend's custom operator may be called as one of ATen's is, and then comes first.
         namesakes.sort(key=lambda each: (each.schema.text != located.schema.text, each.namespace == "aten"))
         operator = namesakes[0]
-        if operator.schema.text != located.schema.text:
+        if self._scope.is_lenient and _differ_only_in_names(operator.schema, located.schema):
+            self.renamed[operator] = replace(operator, located=located)
+        if operator.schema.text != located.schema.text and operator not in self.renamed:
             prefix = f"{located.namespace}::" if located.namespace else ""
             related = (operator.place, "the operator is defined here")
             problems.error(
@@ -111,7 +117,7 @@ class Matching:
 
     def _passes_on(self, source: Operator, operator: Operator) -> bool:
         """Whether an operator takes the formulas of its variant `source`."""
-        if source.schema.written and not operator.generated:
+        if source in self.renamed or (source.schema.written and not operator.generated):
             return False
         if self._scope.is_aten:
             return True
@@ -136,6 +142,13 @@ class Matching:
         if node is not None and not operator.name.inplace:
             node = self._defined(foreach_node(node, operator.schema, pairing))
         return [Match(formulas, node, pairing)]
+
+
+def _differ_only_in_names(schema: Schema, other: Schema) -> bool:
+    def types(of: Schema) -> list[object]:
+        return [len(of.arguments), *((each.type, each.alias) for each in (*of.arguments, *of.returns))]
+
+    return schema.text != other.text and types(schema) == types(other)
 
 
 def _signature(operator: Operator) -> tuple[object, ...]:

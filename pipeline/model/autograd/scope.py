@@ -23,7 +23,11 @@ class Scope(NamedTuple):
     is_aten: bool = False
     #: For a backend, the key of its kernels.
     device_key: str | None = None
+    #: An operator of the target's own that has no formulas gets a kernel which raises when it is differentiated.
+    refuses_without_formulas: bool = True
+    #: Formulas may do what is otherwise refused as a likely mistake outside ATen.
+    is_lenient: bool = False
 
     def defines(self, operator: Operator) -> bool:
         """Whether the operator is the target's own. A backend may also give formulas for ATen's."""
-        return self.is_aten or operator.namespace != "aten"
+        return self.is_aten or (operator.namespace != "aten" and not operator.external)

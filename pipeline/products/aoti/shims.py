@@ -34,6 +34,13 @@ class _Crossings(NamedTuple):
     results: list[c_abi.Crossing]
 
 
+class ShimCode(NamedTuple):
+    """The C++ of one operator's shims."""
+
+    declarations: str
+    definitions: str
+
+
 def _shims_by_family(project: Project) -> dict[str, tuple[Shim, ...]]:
     file = project.files.shim_lists
     if file is None:
@@ -110,10 +117,24 @@ def _kernel_key(operator: Operator, device_key: str, family: Family, context: Co
 
 
 def _functions(shim: Shim, operator: Operator, device: str, key: str | None, context: Context) -> Iterator[Fragment]:
-    """Yields every version of one device's shim, or nothing if C cannot express the operator."""
+    code = shim_code(shim, operator, device, key, context)
+    if code is None:
+        return
+    source = _source(device, context)
+    suffix = f"_{key.lower()}_dispatch" if key else ""
+    yield Fragment(source, "includes", context.include(operator.name.root, suffix))
+    fact = Fact(Role.SHIM, operator.namespace, operator.label, declarations=code.declarations)
+    yield Fragment(source, "definitions", code.definitions, fact)
+
+
+def shim_code(shim: Shim, operator: Operator, device: str, key: str | None, context: Context) -> ShimCode | None:
+    """Returns every version of one device's shim, or None if C cannot express the operator.
+
+    The shim calls the kernel of `key`, or the dispatcher if that is None.
+    """
     crossings = _crossings(operator, key, context)
     if crossings is None:
-        return
+        return None
     declarations, definitions = "", ""
     for version in shim.versions:
         head = _head(operator, device, version, crossings)
@@ -126,11 +147,7 @@ def _functions(shim: Shim, operator: Operator, device: str, key: str | None, con
             results=[crossing.value for crossing in crossings.results],
         )
         crossings = _before(version, operator, crossings)
-    source = _source(device, context)
-    suffix = f"_{key.lower()}_dispatch" if key else ""
-    yield Fragment(source, "includes", context.include(operator.name.root, suffix))
-    fact = Fact(Role.SHIM, operator.namespace, operator.label, declarations=declarations)
-    yield Fragment(source, "definitions", definitions, fact)
+    return ShimCode(declarations, definitions)
 
 
 def _crossings(operator: Operator, key: str | None, context: Context) -> _Crossings | None:
@@ -188,7 +205,7 @@ def _callee(operator: Operator, key: str | None, context: Context) -> str:
     if key:
         return f"at::{key.lower()}::{names[-1]}"
     if operator.is_function:
-        return f"at::{names[-1]}"
+        return f"{context.layout.cpp_namespace}::{names[-1]}"
     if operator.schema.has_symint:
         return f"at::symint::{operator.name.base}<c10::SymInt>"
     return f"{context.struct(operator)}::call"

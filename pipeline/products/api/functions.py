@@ -40,7 +40,7 @@ def _emit(family: Family, context: Context) -> Iterator[Fragment]:
             continue
         header = context.per_operator_file(root, "", _HEADER)
         yield from _definitions(operators, header, "function_definitions", context)
-        yield Fragment(header, "operator_includes", context.include(root, "_ops"))
+        yield Fragment(header, "operator_includes", context.include_sibling(root, "_ops"))
         yield Fragment(umbrella, "Functions_includes", context.include(root))
         if context.options.static_dispatch:
             includes = static_dispatch.operator_includes(root, family, context)

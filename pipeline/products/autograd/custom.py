@@ -1,29 +1,34 @@
 """The files of a library's derivatives, and those of a backend's."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...base.forms import Form, Fragment, Output, OwnFrame, Slot
 from ...base.locations import Step
-from ...model.names import cpp_namespace_of
-from ...model.operator import Operator
 from ...model.registration import IndexedFamily
 from ..context import BANNER, Context, shard_of
 from ..product import Product
-from ..results import returning
 from ..unity import DERIVATIVES_FORM
 from .standalone import SLOT, family_fragments, support_text
 from .style import BACKEND, LIBRARY, AutogradStyle
 
 _SUPPORT_FORM = "autograd support"
-_CALLS_FORM = "custom calls"
 
 
-def _forms(support: str, includes: list[str], namespace: str, context: Context) -> Iterator[Form]:
-    """`support` is the path of the support header, and `includes` are as `#include` spells them."""
+def _forms(
+    support: str, includes: list[str], namespace: str, context: Context, used: Sequence[str] = ()
+) -> Iterator[Form]:
+    """`support` is the path of the support header, and `includes` are as `#include` spells them.
+
+    Formulas see the names of `namespace`, and those of the `used` ones.
+    """
     yield Form(_SUPPORT_FORM, OwnFrame("${text}\n"), {"text": Slot(support_text(context))}, Step.HEADERS, (support,))
     frame = context.render(
-        "autograd/standalone.cpp.j2", banner=BANNER, includes=includes, namespace=namespace, helpers="opforge::formulas"
+        "autograd/standalone.cpp.j2",
+        banner=BANNER,
+        includes=includes,
+        namespace=namespace,
+        helpers="opforge::formulas",
+        used=used,
     )
     # The user's lines are a slot's text, so that a `$` in them stays text.
     yield Form(
@@ -49,47 +54,16 @@ def _emit_library(family: IndexedFamily, context: Context) -> Iterator[Fragment]
     yield from _derivatives(family, "Derivatives", LIBRARY, context)
 
 
-def _calls_header(context: Context) -> Output:
-    return Output(f"{context.backend.name}CustomCalls.h", _CALLS_FORM)
-
-
 def _backend_forms(context: Context) -> Iterator[Form]:
-    support, calls = f"{context.backend.name}AutogradSupport.h", _calls_header(context).path
-    yield from _forms(support, [f'"{support}"', f'"{calls}"'], context.backend.cpp_namespace, context)
-    frame = OwnFrame(context.render("autograd/custom_calls.h.j2", banner=BANNER, support=support))
-    yield Form(_CALLS_FORM, frame, {"calls": Slot()}, Step.HEADERS, (calls,))
+    backend = context.backend
+    support = f"{backend.name}AutogradSupport.h"
+    prefixes = [context.for_namespace(namespace).layout.include_prefix for namespace in backend.custom_namespaces]
+    includes = [f'"{support}"', *(f'"{prefix}Functions.h"' for prefix in prefixes)]
+    yield from _forms(support, includes, backend.cpp_namespace, context, backend.formula_namespaces)
 
 
 def _emit_backend(family: IndexedFamily, context: Context) -> Iterator[Fragment]:
-    custom = [operator for operator in family.operators if operator.namespace != context.layout.namespace]
-    spellings = Counter(
-        (operator.namespace, overload.name, overload.signature.types)
-        for operator in custom
-        for overload in context.api(operator).overloads
-    )
-    for operator in custom:
-        if operator.schema.is_variadic:
-            continue
-        yield Fragment(_calls_header(context), "calls", _custom_call(operator, spellings, context))
     yield from _derivatives(family, f"{context.backend.name}Derivatives", BACKEND, context)
-
-
-def _custom_call(operator: Operator, spellings: Counter[tuple[str, str, str]], context: Context) -> str:
-    """Returns the struct and the functions by which formulas call a backend's custom operator.
-
-    Overloads that C++ could not tell apart get only their structs.
-    """
-    api = context.api(operator)
-    return context.render(
-        "autograd/custom_call.h.j2",
-        operator=operator,
-        cpp_namespace=cpp_namespace_of(operator.namespace),
-        signature=api.dispatcher,
-        returned=returning([argument.name for argument in operator.returned_arguments], api.returns),
-        overloads=[
-            each for each in api.overloads if spellings[operator.namespace, each.name, each.signature.types] == 1
-        ],
-    )
 
 
 LIBRARY_DERIVATIVES = Product("derivatives", _library_forms, _emit_library)

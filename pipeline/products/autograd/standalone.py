@@ -10,7 +10,7 @@ from ...model.autograd.derivatives import Derivative, FamilyDerivatives
 from ...model.autograd.deriving import IN_PLACE_OR_VIEW
 from ...model.operator import Operator
 from ..context import BANNER, Context, fact_about
-from ..library_blocks import impl_block
+from ..library_blocks import backend_impl_line, impl_block, in_block
 from ..register.boxing import is_boxed
 from . import views
 from .kernels import kernel_definition, kernel_name, shared_kernel
@@ -60,7 +60,13 @@ def _kernel(derivative: Derivative, source: Output, style: AutogradStyle, contex
         kernel = _registered(derivative.operator, kernel_name(derivative), context)
         definition = kernel_definition(derivative, style, context)
         yield Fragment(source, SLOT, definition, fact_about(derivative.operator, Role.DERIVATIVE))
-    yield from impl_block(derivative.operator, kernel, derivative.key, source, SLOT)
+    operator, key = derivative.operator, derivative.key
+    if style.is_for_device:
+        line = backend_impl_line(operator, kernel, key, source, SLOT, context)
+        yield from in_block(f"TORCH_LIBRARY_IMPL({operator.namespace}, {key}, m)", [line])
+        yield Fragment(source, SLOT, "\n")
+    else:
+        yield from impl_block(operator, kernel, key, source, SLOT)
 
 
 def _view(

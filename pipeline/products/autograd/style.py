@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ...model.names import OperatorName, cpp_namespace_of
+from ...model.names import OperatorName
 from ...model.operator import Operator
 from ..context import Context
 
@@ -17,14 +17,12 @@ class AutogradStyle(NamedTuple):
     as_torchgen: bool = False
     #: The code becomes part of torch. Its nodes are exported with torchgen's fields, and it may use what a wheel hides.
     is_in_tree: bool = False
-    #: The code is for one device, which may lack the zero tensors that take no memory. The structs that enter the
-    #: dispatcher for custom operators are in the operators' own namespaces.
+    #: The code is for one device, which may lack the zero tensors that take no memory.
     is_for_device: bool = False
 
     def struct(self, operator: Operator, context: Context, name: OperatorName | None = None) -> str:
         """Returns the struct whose `call` and `redispatch` enter the dispatcher, or that of the relative `name`."""
-        is_custom = self.is_for_device and operator.namespace != context.layout.namespace
-        namespace = cpp_namespace_of(operator.namespace) if is_custom else context.layout.cpp_namespace
+        namespace = context.for_namespace(operator.namespace).layout.cpp_namespace
         return f"{namespace}::_ops::{(name or operator.name).flat}"
 
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from ...base.forms import Claim, Emitted, Form, Fragment, Joining, Output, OwnFrame, Slot
 from ...base.locations import Step
+from ...model.backend import LAYOUTS
 from ...model.registration import IndexedFamily, Route
 from ..context import BANNER, Context
 from ..product import Product
 from ..register.routes import struct_name
-from .declarations import meta_includes, prototypes, structs
+from .declarations import members, meta_includes, prototypes, structs
 from .forms import backend_form
 
 _FORM = "class"
@@ -29,17 +30,24 @@ def _forms(context: Context) -> Iterator[Form]:
 
 
 def _emit(family: IndexedFamily, context: Context) -> Iterator[Emitted]:
-    header = Output(context.backend.header, _FORM)
-    structured = [registration for registration in family.registrations if registration.route is Route.STRUCTURED]
+    backend = context.backend
+    header = Output(backend.header, _FORM)
+    of_class = members(family.registrations, backend)
+    structured = [registration for registration in of_class if registration.route is Route.STRUCTURED]
     yield Fragment(header, "includes", meta_includes(structured, context))
-    for prototype in prototypes(family.registrations, context):
+    for registration in family.registrations:
+        is_generated = registration.kernel and registration.kernel.namespace == backend.quirks.generated_namespace
+        is_plain = registration.route is Route.KERNEL
+        if is_generated and is_plain and not registration.key.name.startswith(tuple(LAYOUTS.values())):
+            of_class.append(registration)
+    for prototype in prototypes(of_class, context, defaults=backend.default_arguments):
         yield Fragment(header, "functions", f"static {prototype}")
-    for struct in structs(structured, context):
+    for struct in structs(structured, context).values():
         yield Fragment(header, "structs", f"{struct}\n")
-    for registration in structured:
+    for registration in family.registrations:
         kernel = registration.kernel
-        assert kernel is not None
-        yield Claim(f"{kernel.namespace}::{struct_name(kernel)}", registration.origin.label)
+        if registration.route is Route.STRUCTURED and kernel is not None and not kernel.reused:
+            yield Claim(f"{kernel.namespace}::{struct_name(kernel)}", registration.origin.label)
 
 
 CLASS_HEADER = Product("class header", _forms, _emit)

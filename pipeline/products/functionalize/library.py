@@ -46,7 +46,7 @@ def _emit(family: Family, context: Context) -> Iterator[Fragment]:
         definition = mutation_kernel(operator, functional, context, runs_on_meta=runs_on_meta, checks_absent=True)
         yield Fragment(source, "kernels", definition, fact_about(operator, Role.GENERATED_KERNEL))
         name = kernel_name(operator)
-        if functional and _serves_torch_compile(operator, functional, family):
+        if functional and _serves_torch_compile(operator, functional, family, context):
             function = registered_function(operator, name, context, as_pointer=True)
             yield impl_line(operator, function, source, "registrations")
         else:
@@ -78,11 +78,11 @@ def _functional_variant(operator: Operator, family: Family) -> Operator | None:
     return functional
 
 
-def _serves_torch_compile(operator: Operator, functional: Operator, family: Family) -> bool:
+def _serves_torch_compile(operator: Operator, functional: Operator, family: Family, context: Context) -> bool:
     """Whether torch.compile is to trace the functional variant. It decomposes a composite operator by itself."""
     if operator.implicit:
         return False
-    can_be_traced = functional.generated or family.has_meta_kernel(functional)
+    can_be_traced = functional.generated or family.has_meta_kernel(functional) or context.layout.has_fake_kernels
     return can_be_traced or not _torch_compile_handles(operator)
 
 

@@ -4,9 +4,6 @@ from ...model.operator import Operator
 from ...model.type_rules import needs_boxing
 from ..context import Context
 
-#: The header with the machinery that wrappers share.
-SUPPORT_HEADER = "RegistrationSupport.h"
-
 
 def is_boxed(operator: Operator, context: Context) -> bool:
     """Whether the operator's kernels are registered with a boxed entry point alone."""
@@ -47,5 +44,5 @@ def boxing_include(operator: Operator, context: Context) -> str:
     returns_scalars = any(result.type.base == "Scalar" and result.type.is_list for result in operator.schema.returns)
     needs_help = returns_scalars or keeps_strings(operator, context) or is_boxed(operator, context)
     if context.options.style.allows_own_files and needs_help:
-        return f"#include <{context.layout.include_prefix}{SUPPORT_HEADER}>\n"
+        return f"#include {context.support_header}\n"
     return ""

@@ -7,13 +7,12 @@ from ...base.locations import Step
 from ...model.registration import META_ROUTES, IndexedFamily, Registration, Route
 from ...profiles.profile import NON_FUNCTIONAL, DispatchKey
 from ..api.kernels import declaration_block, declarations
-from ..context import BANNER, Context, shard_of
+from ..context import BANNER, SUPPORT_HEADER, Context, shard_of
 from ..mutation_tracking import tracking_includes
 from ..native_aot import AOT_HOOKS
 from ..product import Product
 from ..support_headers import SupportHeader
 from . import existing
-from .boxing import SUPPORT_HEADER
 from .described import SHAPE_HEADER, defers_to_functional
 from .entry_points import entry_point_forms, entry_points, has_entry_points, header_suffix
 from .routes import wrapper_of
@@ -148,7 +147,7 @@ def _emit_key(
         yield _register_form(key, context)
     paths = _shard_paths(key, context)
     source = Output(paths[shard_of(family.name, len(paths))], _form_name(key))
-    for header in _support_headers(registrations, context):
+    for header in support_headers(registrations, context):
         yield header.needed(context)
     if options.per_operator_headers:
         yield Fragment(source, "ops_headers", _operator_includes(key, registrations, context))
@@ -167,7 +166,7 @@ def _emit_key(
         yield from entry_points(wrappers, family, key, source, context)
 
 
-def _support_headers(registrations: list[Registration], context: Context) -> Iterator[SupportHeader]:
+def support_headers(registrations: list[Registration], context: Context) -> Iterator[SupportHeader]:
     if any(registration.kernel and registration.kernel.existing for registration in registrations):
         yield existing.HEADER
     if any(each.route is Route.DESCRIBED or defers_to_functional(each, context) for each in registrations):
@@ -177,7 +176,7 @@ def _support_headers(registrations: list[Registration], context: Context) -> Ite
 def _operator_includes(key: DispatchKey, registrations: list[Registration], context: Context) -> str:
     """Returns the lines that include the per-operator headers which the wrappers need."""
     lines = {tracking_includes(registrations, context)}
-    lines.update(header.include(context) for header in _support_headers(registrations, context))
+    lines.update(header.include(context) for header in support_headers(registrations, context))
     for registration in registrations:
         root = registration.operator.name.root
         if not context.options.fine_shards:

@@ -27,6 +27,8 @@ def wrapper_of(registration: Registration, context: Context) -> Wrapper:
         return _meta_in_place(registration, context)
     if route is Route.DESCRIBED:
         return _described(registration, context)
+    if route in (Route.TO_CPU, Route.UNSUPPORTED):
+        return _without_kernel(registration, context)
     assert registration.group is not None
     if route in META_ROUTES:
         return _structured(registration, registration.group, context)
@@ -63,6 +65,14 @@ def _call_kernel(registration: Registration, context: Context) -> Wrapper:
         **override_values(registration, context),
     )
     return Wrapper(registration, name, api.dispatcher, definition)
+
+
+def _without_kernel(registration: Registration, context: Context) -> Wrapper:
+    operator = registration.operator
+    name = wrapper_name(operator, registration.key, context)
+    template = "backend/to_cpu.cpp.j2" if registration.route is Route.TO_CPU else "backend/unsupported.cpp.j2"
+    definition = context.render(template, operator=operator, name=name, **override_values(registration, context))
+    return Wrapper(registration, name, context.api(operator).dispatcher, definition)
 
 
 def _meta_in_place(registration: Registration, context: Context) -> Wrapper:
@@ -148,6 +158,11 @@ def _computation(registration: Registration, group: Group, signature: Signature,
     values = {out.name: f"opforge_kernel.outputs[{number}].get()" for number, out in enumerate(group.out.schema.outs)}
     if registration.route is Route.META_THEN_OUT:
         return context.call(group.out, signature, values)
+    if registration.route is Route.META_THEN_KERNEL:
+        assert registration.kernel is not None
+        values = {name: f"const_cast<at::Tensor &>({value})" for name, value in values.items()}
+        parameters = context.api(group.out).positional(registration.kernel.symint).parameters
+        return f"{registration.kernel.qualified_name}({passing(signature.parameters, parameters, values)})"
     if group.out.precomputed:
         for value in group.out.precomputed.values:
             values[value.name] = f"opforge_precomputed.{value.name}"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...base.forms import Fact, Fragment, Output, Role, WrapperFacts
 from ...cpp.signatures import Signature
 from ...model.operator import Operator
-from ...model.registration import Registration
+from ...model.registration import Registration, Route
 from ...profiles.profile import DispatchKey
 from ..context import Context
 from ..library_blocks import impl_block, impl_line, needs_block
@@ -44,16 +44,18 @@ class Wrapper(NamedTuple):
 
 def wrapper_name(operator: Operator, key: DispatchKey, context: Context) -> str:
     layout = context.layout
-    if layout.qualifies_wrappers and operator.namespace != layout.namespace:
+    if layout.qualifies_wrappers and operator.namespace != "aten":
         return f"wrapper_{key.name}_{operator.namespace}_{operator.name.flat}"
     return f"wrapper_{key.name}_{operator.name.flat}"
 
 
 def override_values(registration: Registration, context: Context) -> dict[str, object]:
     """Returns what a backend's override of a block may read, besides the template's own values."""
-    if registration.extra is None:
+    if context.layout.support_namespace is None:
         return {}
-    return {"backend": context.backend, "dispatch_key": registration.key.name, "extra": registration.extra}
+    tensors = [argument.name for argument in registration.operator.schema.arguments if argument.is_tensor]
+    extra = registration.extra or dict.fromkeys(context.backend.extra_keys)
+    return {"backend": context.backend, "dispatch_key": registration.key.name, "extra": extra, "tensors": tensors}
 
 
 def definition_fragment(wrapper: Wrapper, source: Output, slot: str, context: Context) -> Fragment:
@@ -77,16 +79,22 @@ def _reads_lists(wrapper: Wrapper) -> bool:
     return "TensorListRef" in signature.types
 
 
+def registered(wrapper: Wrapper, context: Context) -> str:
+    """Returns what `m.impl` is given for the wrapper."""
+    operator, kernel = wrapper.registration.operator, wrapper.registration.kernel
+    if wrapper.registration.route in (Route.TO_CPU, Route.UNSUPPORTED):
+        return f"torch::CppFunction::makeFromBoxedFunction<&{wrapper.name}>()"
+    if kernel is not None and kernel.existing:
+        return existing.registered(operator, kernel, wrapper.name, context)
+    return registered_function(operator, wrapper.name, context)
+
+
 def registration_fragments(wrapper: Wrapper, source: Output, block_slot: str, context: Context) -> Iterator[Fragment]:
     """Yields the `m.impl` line, for the slot `registrations` within the frame's `TORCH_LIBRARY_IMPL` block.
 
     An operator of another namespace needs a block of its own, which goes to `block_slot`.
     """
-    operator, key, kernel = wrapper.registration.operator, wrapper.registration.key, wrapper.registration.kernel
-    if kernel is not None and kernel.existing:
-        function = existing.registered(operator, kernel, wrapper.name, context)
-    else:
-        function = registered_function(operator, wrapper.name, context)
+    operator, key, function = wrapper.registration.operator, wrapper.registration.key, registered(wrapper, context)
     if needs_block(operator, context):
         yield from impl_block(operator, function, key.name, source, block_slot)
     else:

@@ -1,5 +1,7 @@
 """What is particular to the backend files of other projects. Each has a module here, and an item in `DIALECTS`."""
 
+from ...base.diagnostics import Problems
+from ...syntax.nodes import Mapping, Node, scalar_text
 from .dialect import Dialect
 from .npu import NPU
 
@@ -20,3 +22,29 @@ def known_extra_keys() -> list[str]:
     for dialect in DIALECTS:
         names += dialect.extra_keys
     return names
+
+
+def dialect_of_file(root: Mapping) -> Dialect:
+    names = [scalar_text(value) for field, value in root.pairs if scalar_text(field) == "backend"]
+    return dialect_for(names[0] if names else "")
+
+
+def dialect_of_supplement(root: Node) -> Dialect | None:
+    """Returns the dialect of the backend that a file adds to, or None if the file is no supplement."""
+    fields = {scalar_text(field) for field, _ in root.pairs} if isinstance(root, Mapping) else set()
+    if "backend" in fields:
+        return None
+    return next((dialect for dialect in DIALECTS if not fields.isdisjoint(dialect.supplement_fields)), None)
+
+
+def plain_formulas(root: Node, version: str) -> Node:
+    """Returns the list of entries in a derivatives file of any dialect, and any other value as it is."""
+    if not isinstance(root, Mapping):
+        return root
+    for dialect in DIALECTS:
+        problems = Problems()
+        entries = dialect.formulas(root, version, problems)
+        problems.raise_errors()
+        if entries is not None:
+            return entries
+    return root
