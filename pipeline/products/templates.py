@@ -30,6 +30,10 @@ class Templates:
     def for_dialect(self, dialect: str) -> Templates:
         return Templates(self._overrides, dialect) if dialect else self
 
+    def place_of(self, name: str) -> Place | None:
+        """Returns the start of a template, if it is the user's."""
+        return Place(self._overrides[name].path) if name in self._overrides else None
+
     def override_texts(self) -> list[str]:
         """Returns the text of each template of the user's and of the dialect's."""
         texts = [override.text() for name, override in self._overrides.items() if name.endswith(".j2")]

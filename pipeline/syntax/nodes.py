@@ -171,7 +171,7 @@ class Fields:
     def _report_unknown(self, name: Scalar, known: Collection[str]) -> None:
         meant = closest(name.text, known)
         if meant is None:
-            fix = f"the fields are {', '.join(sorted(known))}"
+            fix = f"the fields are {', '.join(sorted(set(known)))}"
         else:
             fix = did_you_mean(meant)
             self.misspelt.add(meant)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..base import digest
 from ..base.diagnostics import Place, Problems
+from ..base.forms import Emitted, Fragment, Output
 from ..model.backend import LAYOUTS, Backend, Item, Listed
 from ..model.operator import Operator
 from ..model.registration import IndexedFamily
@@ -14,7 +15,7 @@ from ..products.backend.class_header import CLASS_HEADER
 from ..products.backend.free_kernels import FREE_KERNEL_HEADERS
 from ..products.backend.register import BACKEND_REGISTER_FILES
 from ..products.backend.schemas import CUSTOM_SCHEMAS
-from ..products.backend.vendor_files import VENDOR_FILES
+from ..products.backend.vendor_files import VENDOR_FILES, refuse_taken_paths
 from ..products.context import Context
 from ..products.layout import backend_layout
 from ..products.options import EmitOptions
@@ -191,6 +192,14 @@ class BackendTarget(Target[ParsedItems, GroupedItems]):
         if indexed is not None and style.extends_backends:
             warn_of_lost_backward(indexed, items, self.backend, problems)
         return indexed
+
+    def emit(self, families: Mapping[Unit, IndexedFamily]) -> dict[Unit, list[Emitted]]:
+        emitted = super().emit(families)
+        if self.context.has_overrides:
+            outputs = [Output(path, form.name) for form in self.forms.values() for path in form.always]
+            outputs += [item.output for items in emitted.values() for item in items if isinstance(item, Fragment)]
+            refuse_taken_paths(outputs, self.context)
+        return emitted
 
     def user_functions(self, family: IndexedFamily) -> list[UserFunction]:
         return backend_functions(family, self.context)

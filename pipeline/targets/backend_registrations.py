@@ -109,12 +109,9 @@ class Registrar:
         if origin.route in _GROUP_ROUTES:
             return origin.route
         listed = origin.listed
-        if (
-            origin.route is not Route.KERNEL
-            or listed.item.custom
-            or listed.layout
-            or not self._backend.derives_variants
-        ):
+        # The wrapper of an existing function takes the call's dispatch keys, which a derived variant does not have.
+        is_plain = origin.route is Route.KERNEL and origin.kernel is not None and not origin.kernel.existing
+        if not is_plain or listed.item.custom or listed.layout or not self._backend.derives_variants:
             return None
         if origin.key in COMPOSITES or (origin.key.startswith("Autograd") and not listed.in_autograd):
             return None

@@ -26,7 +26,7 @@ def test_the_fields_are_the_parsers():
         *known_extra_keys(),
     }
     options, custom = backend["definitions"]["options"], backend["definitions"]["custom"]["anyOf"][1]
-    assert set(options["properties"]) == {*backend_items.OPTIONS, *backend_items.STRUCTURED_OPTIONS}
+    assert set(options["properties"]) == {*backend_items.OPTIONS, *backend_items.DENSE_OPTIONS}
     assert set(custom["properties"]) == {
         *backend_items.OPTIONS,
         *backend_items.ENTRY_FIELDS,

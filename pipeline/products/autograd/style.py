@@ -23,6 +23,9 @@ class AutogradStyle(NamedTuple):
     def struct(self, operator: Operator, context: Context, name: OperatorName | None = None) -> str:
         """Returns the struct whose `call` and `redispatch` enter the dispatcher, or that of the relative `name`."""
         namespace = context.for_namespace(operator.namespace).layout.cpp_namespace
+        if self.is_for_device and operator.namespace != "aten":
+            # The code stands in the backend's own namespace, which may have a part of the same name.
+            namespace = f"::{namespace}"
         return f"{namespace}::_ops::{(name or operator.name).flat}"
 
 

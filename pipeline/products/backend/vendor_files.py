@@ -3,9 +3,10 @@
 A template's blocks are rendered once for each family, and the text around the blocks once for the whole file.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from ...base.diagnostics import fail
 from ...base.forms import Form, Fragment, Joining, Listing, Output, OwnFrame, Slot
 from ...base.locations import Step
 from ...model.operator import Operator, default_kernel_name
@@ -51,6 +52,15 @@ class OperatorValues(NamedTuple):
 
 def _path(template: str) -> str:
     return template.removeprefix(FILES_FOLDER).removesuffix(".j2")
+
+
+def refuse_taken_paths(outputs: Iterable[Output], context: Context) -> None:
+    """Raises Failure if one of the outputs is not a template's file, and has the path of one."""
+    templates = {_path(template): template for template in context.templates.files}
+    for path, form in outputs:
+        if templates.get(path, form) != form:
+            message = f"this template would write {path}, which is one of opforge's own outputs"
+            raise fail(message, context.templates.place_of(templates[path]), "rename it")
 
 
 def _forms(context: Context) -> Iterator[Form]:

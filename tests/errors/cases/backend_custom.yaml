@@ -74,6 +74,5 @@
       structured: true
   expect: refuse
   at: '5:3'
-  message: unknown field 'structured'
-  fix: the fields are acl_op, bscpp_op, device_check, device_guard, dispatch, exposed, func, impl_ns, internal_format_opapi, op_api, python_module, tags, tocpu, unsupported, use_const_ref_for_mutable_tensors,
-    variants, wrap_impl
+  message: "'structured' goes on the out variant"
+  fix: did you mean 'structured_delegate'?

@@ -61,8 +61,12 @@
   expect: refuse
   at: '4:1'
   message: unknown field 'colour'
-  fix: the fields are acl_op, autograd, backend, bscpp_op, class_name, cpp_namespace, custom, custom_autograd, custom_namespace, device_guard, exposed, extra_headers, extra_keys, full_codegen, impl_ns,
-    internal_format_opapi, ir_gen, non_native, op_api, supported, symint, tocpu, unsupported, use_out_as_primary, wrap_impl
+  fix: >-
+    the fields are acl_op, autograd, autograd_checks, backend, bscpp_op, class_name, composites_on_autograd,
+    cpp_namespace, custom, custom_autograd, custom_namespace, default_arguments, derive_variants, device_guard,
+    device_name, exposed, external, extra_headers, extra_keys, formula_namespaces, full_codegen, has_fake_kernels,
+    impl_ns, internal_format_opapi, ir_gen, kernel_namespace, nested, non_native, op_api, quantized, reuse_shared, shims,
+    sparse, sparse_csr, supported, symint, tocpu, unsupported, use_out_as_primary, without_shims, wrap_impl
 
 - name: extra-headers
   rule: extra_headers is a valid key

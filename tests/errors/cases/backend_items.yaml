@@ -298,7 +298,7 @@
   expect: refuse
   at: '4:33'
   message: the kernel 'f(x)' is not a C++ identifier
-  fix: "write a bare name: a backend's kernels are members of its class"
+  fix: "write my_kernel, or my_namespace::my_kernel for a free function"
 
 - name: kernel-with-symint
   kind: backend

@@ -144,14 +144,14 @@
   kind: ops
   data_file: ascend-op-plugin/op_plugin_functions.yaml
   expect: refuse
-  at: '1:1'
-  message: this file looks like Ascend op-plugin's dialect ('official:', with versions), not a library of custom operators
-  fix: "opforge does not read it: list the operators under 'supported:' in a file for --backend"
+  at: '2:1'
+  message: this file looks like Ascend op-plugin's file of operators, not a library of custom operators
+  fix: give it to a second --backend
 
 - name: op-plugin-as-backend
   kind: backend
   data_file: ascend-op-plugin/op_plugin_functions.yaml
   expect: refuse
   at: '1:1'
-  message: this file looks like Ascend op-plugin's dialect ('official:', with versions), not a backend's file
-  fix: "opforge does not read it: list the operators under 'supported:' in a file for --backend"
+  message: "this file adds to the backend 'NPU', and no other file says 'backend: NPU'"
+  fix: give that file to --backend too
