@@ -186,8 +186,9 @@ function(opforge_find_torch python)
     file(GLOB nvidia_headers "${torch}/../nvidia/*/include")
     list(TRANSFORM nvidia_headers PREPEND "$<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>:-idirafter")
     list(TRANSFORM nvidia_headers APPEND ">")
-    target_compile_options(opforge::torch_cuda INTERFACE ${nvidia_headers} "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>")
-    target_compile_features(opforge::torch_cuda INTERFACE cuda_std_20)
+    # CMake knows C++20 for nvcc only from 3.25.2 on, so the flag is given by hand.
+    target_compile_options(opforge::torch_cuda INTERFACE ${nvidia_headers}
+      "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-std=c++20>")
     target_link_libraries(opforge::torch_cuda INTERFACE opforge::torch)
   endif()
 endfunction()

@@ -88,6 +88,8 @@ def _list_input_type(item: Type, size: int | None, profile: Profile, *, symint: 
             return "const c10::List<::std::optional<at::Tensor>> &"
         case "Scalar":
             return "at::ArrayRef<at::Scalar>"
+        case "Dimname":
+            return "at::DimnameList"
     return f"at::ArrayRef<{input_type(item, profile, symint=symint, list_ref=False)}>"
 
 

@@ -37,7 +37,7 @@ def generate_variants(
     schemas = _schemas_to_generate(variants, origin, requested, problems)
     if schemas is None:
         return []
-    generated = [_generated_operator(schema, origin) for schema in schemas]
+    generated = [_generated_operator(schema, origin, profile) for schema in schemas]
     for operator, _ in generated:
         check_schema(operator.located, operator.conventions, profile, problems)
     has_out = "out" in variants or any(schema.kind == "out" for schema in schemas)
@@ -91,10 +91,10 @@ def _schemas_to_generate(
     return schemas
 
 
-def _generated_operator(schema: Schema, origin: Operator) -> Declared:
+def _generated_operator(schema: Schema, origin: Operator, profile: Profile) -> Declared:
     place = origin.place_of("autogen")
     tags = (origin.tags & _INHERITED_TAGS) | {"generated"}
-    if schema.outs:
+    if schema.outs and "out" in profile.tags:
         tags |= {"out"}
     operator = Operator(
         origin.namespace,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from copy import copy
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, Self, cast
 from zlib import crc32
 
@@ -58,7 +58,8 @@ class Context:
         self.options = options
         self.layout = layout
         self.templates = templates
-        self.render = templates.render
+        #: Every template sees the release's `switches`.
+        self.render = partial(templates.render, switches=profile.switches)
         self.has_overrides = templates.has_overrides
         #: The macro, with a space after it, for declarations that the CPU library exports.
         self.export = "TORCH_API " if layout.exports else ""

@@ -54,6 +54,12 @@ class Switches(NamedTuple):
     native_aot: bool
     native_aot_unstructured: bool
     shims_keep_math_bits: bool
+    named_tensors: bool
+    shared_nodes: bool
+    shim_versions_are_lists: bool
+    old_shims_pass_defaults: bool
+    functionalizes_composite_views: bool
+    hip_masquerades_as_cuda: bool
 
 
 class NamePatterns:

@@ -1,4 +1,4 @@
-"""Reads `torch-X.Y.toml` files, each of which may be written as the changes to an earlier one.
+"""Reads `torch-X.Y.toml` files, each of which may be written as the changes to another one.
 
 extends = "2.15"
 "tags+" = ["new_tag"]       # Appends to a list.
@@ -42,7 +42,7 @@ def read_release(folder: str, version: str, check: Callable[[Table, Place], None
 
 
 def _lineage(folder: str, version: str) -> dict[str, Table]:
-    """Returns the contents of a release's file and of those that it extends, by path, the newest first."""
+    """Returns the contents of a release's file and of those that it extends, by path, its own first."""
     files = {}
     path = os.path.join(folder, f"torch-{version}.toml")
     while True:
@@ -53,7 +53,7 @@ def _lineage(folder: str, version: str) -> dict[str, Table]:
         earlier_path = os.path.join(folder, f"torch-{earlier}.toml")
         if earlier_path in files or not os.path.isfile(earlier_path):
             fix = 'name one that has a file here, in quotes: extends = "2.13"'
-            raise fail(f"'extends' names {earlier!r}, which is no earlier release", Place(path), fix)
+            raise fail(f"'extends' names {earlier!r}, which is no release that it can build on", Place(path), fix)
         path = earlier_path
 
 

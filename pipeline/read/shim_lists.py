@@ -16,19 +16,19 @@ class _WrongEntry(Exception):
     """An operator's entry has the wrong form. The text completes the sentence "this operator's entry ..."."""
 
 
-def read_shim_lists(path: str, data: bytes) -> tuple[Shim, ...]:
-    """Returns the shims, sorted by operator. Raises Failure."""
+def read_shim_lists(path: str, data: bytes, *, versions_are_lists: bool) -> tuple[Shim, ...]:
+    """Returns the shims, sorted by operator. `versions_are_lists` is the release's switch. Raises Failure."""
     file = PythonFile(path, data, "write the whole list as one literal dict")
     problems = Problems()
     shims = []
     for name, dispatched in _LISTS.items():
-        for operator, versions in _read_list(file, name, problems).items():
+        for operator, versions in _read_list(file, name, problems, versions_are_lists=versions_are_lists).items():
             shims.append(Shim(operator, dispatched, versions))
     problems.raise_errors()
     return tuple(sorted(shims))
 
 
-def _read_list(file: PythonFile, name: str, problems: Problems) -> dict[str, tuple[ShimVersion, ...]]:
+def _read_list(file: PythonFile, name: str, problems: Problems, *, versions_are_lists: bool) -> dict[str, tuple[ShimVersion, ...]]:
     table = file.assigned(name)
     if not isinstance(table, ast.Dict):
         raise fail(f"'{name}' must be a literal dict", file.place(table) if table else Place(file.path))
@@ -39,13 +39,14 @@ def _read_list(file: PythonFile, name: str, problems: Problems) -> dict[str, tup
         try:
             if not isinstance(operator, str):
                 raise _WrongEntry('must have a name such as "aten.add.Tensor"')
-            versions[operator] = _versions(file.literal(value))
+            versions[operator] = _versions(file.literal(value), are_lists=versions_are_lists)
         except _WrongEntry as error:
-            problems.error(f"this operator's entry {error}", file.place(operator_node or value), _ENTRY_FIX)
+            fix = 'write {"v2": ["new_argument"]}, or {}' if versions_are_lists else _ENTRY_FIX
+            problems.error(f"this operator's entry {error}", file.place(operator_node or value), fix)
     return versions
 
 
-def _versions(entry: object) -> tuple[ShimVersion, ...]:
+def _versions(entry: object, *, are_lists: bool) -> tuple[ShimVersion, ...]:
     """Returns an operator's versions, the newest first. The entry itself describes version 1."""
     if not isinstance(entry, dict):
         raise _WrongEntry("must be a dict")
@@ -56,9 +57,12 @@ def _versions(entry: object) -> tuple[ShimVersion, ...]:
         number = _version_number(name)
         if not number or number in added_and_since:
             raise _WrongEntry(f"has the key {name!r}, which is neither 'since' nor a new version such as 'v2'")
+        if are_lists:
+            version = {"new_args": version}
         added = version.get("new_args", []) if isinstance(version, dict) else None
         if not isinstance(added, list) or not all(isinstance(argument, str) for argument in added):
-            raise _WrongEntry(f"must give '{name}' a dict whose 'new_args' is a list of names")
+            wanted = "a list of names" if are_lists else "a dict whose 'new_args' is a list of names"
+            raise _WrongEntry(f"must give '{name}' {wanted}")
         added_and_since[number] = (tuple(added), version.get("since"))
     versions = [ShimVersion(number, added, _macro(since)) for number, (added, since) in added_and_since.items()]
     return tuple(sorted(versions, reverse=True))

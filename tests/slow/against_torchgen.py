@@ -3,7 +3,7 @@
     python tests/slow/against_torchgen.py [--work DIR] [--releases DIR] [--vendor DIR ...] [CASE ...]
 
 A case is a mode of the installed torch (per-operator, aggregated, rocm, devices, static, lightweight, selective,
-whitelist, update), a release (2.14.1, 2.15.0, 2.16.0), or a vendor folder's name. The default is all, at about a minute
+whitelist, update), a release (from 2.9.1 to 2.16.0), or a vendor folder's name. The default is all, at about a minute
 each. A case compares the files written, the CMake lists, the C++ interface with nothing skipped, and what each
 AOTInductor shim calls. The shim headers that the wheel ships must pass the check, and survive an update unchanged.
 A release also compares `--autograd` with its autograd step.
@@ -31,7 +31,7 @@ from support.checkouts import SHIMS
 from support.installed_torch import ATEN, TORCH
 from support.paths import DATA
 
-RELEASES = ("2.14.1", "2.15.0", "2.16.0")
+RELEASES = ("2.9.1", "2.10.0", "2.11.0", "2.12.1", "2.14.1", "2.15.0", "2.16.0")
 NEEDED = ("torchgen/", "torch/version.py", "torch/_native/ops/", f"torch/include/{SHIMS}/")
 
 

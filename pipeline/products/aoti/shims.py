@@ -49,7 +49,8 @@ def _shims_by_family(project: Project) -> dict[str, tuple[Shim, ...]]:
     from ...read.shim_lists import read_shim_lists
 
     by_family: dict[str, list[Shim]] = {}
-    for shim in read_shim_lists(file.path, file.data):
+    are_lists = project.profile.switches.shim_versions_are_lists
+    for shim in read_shim_lists(file.path, file.data, versions_are_lists=are_lists):
         _, _, label = shim.operator.partition(".")
         by_family.setdefault(family_of(label), []).append(shim)
     return {family: tuple(shims) for family, shims in by_family.items()}
@@ -146,7 +147,7 @@ def shim_code(shim: Shim, operator: Operator, device: str, key: str | None, cont
             arguments=[crossing.value for crossing in crossings.arguments.values()],
             results=[crossing.value for crossing in crossings.results],
         )
-        crossings = _before(version, operator, crossings)
+        crossings = _before(version, operator, crossings, context)
     return ShimCode(declarations, definitions)
 
 
@@ -172,12 +173,14 @@ def _crossings(operator: Operator, key: str | None, context: Context) -> _Crossi
     return crossings
 
 
-def _before(version: ShimVersion, operator: Operator, crossings: _Crossings) -> _Crossings:
+def _before(version: ShimVersion, operator: Operator, crossings: _Crossings, context: Context) -> _Crossings:
     """Returns the crossings of the next older version, which passes defaults for what `version` added."""
     arguments = dict(crossings.arguments)
     for argument in operator.schema.arguments:
         if argument.name in version.added:
-            default = default_value(argument.default or "None", argument.type, symint=False)
+            default = "std::nullopt"
+            if context.profile.switches.old_shims_pass_defaults:
+                default = default_value(argument.default or "None", argument.type, symint=False)
             arguments[argument.name] = c_abi.Crossing(parameters="", value=default)
     return crossings._replace(arguments=arguments)
 

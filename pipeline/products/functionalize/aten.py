@@ -90,7 +90,8 @@ def _view_kernels(family: Family, context: Context) -> Iterator[_Kernel]:
         copy = replayed_copy(group)
         for operator in view_variants(group):
             if operator.implicit:
-                yield _Kernel(operator, None)
+                if context.profile.switches.functionalizes_composite_views:
+                    yield _Kernel(operator, None)
             elif copy:
                 yield _Kernel(operator, _view_kernel(operator, copy, context, in_place=operator is group.inplace))
 

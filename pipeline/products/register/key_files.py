@@ -25,6 +25,7 @@ _CUDA_HEADERS = (
     "ATen/cuda/CUDADevice.h",
     "ATen/cuda/CUDAContext.h",
 )
+_MASQUERADING_HEADER = "ATen/hip/impl/HIPGuardImplMasqueradingAsCUDA.h"
 
 
 def _forms(context: Context) -> Iterator[Form]:
@@ -103,6 +104,8 @@ def _key_headers(key: DispatchKey, context: Context) -> list[str]:
         headers += _CUDA_HEADERS
     if options.rocm:
         headers = [header.replace("cuda", "hip").replace("CUDA", "HIP") for header in headers]
+        if context.profile.switches.hip_masquerades_as_cuda:
+            headers = [header.replace("c10/hip/HIPGuard.h", _MASQUERADING_HEADER) for header in headers]
     if not options.per_operator_headers:
         headers = [header for header in headers if not header.startswith("ATen/ops/")]
         headers.append("ATen/NativeFunctions.h")
@@ -122,6 +125,8 @@ def _helpers(key: DispatchKey, context: Context) -> str:
     # A wrapper that finds the device of its call has made it current before any output is described.
     is_guarded_by_wrapper = context.layout.finds_call_device and context.profile.is_accelerator(key)
     guard = "" if is_guarded_by_wrapper else key.guard
+    if key.device == "cuda" and guard and context.options.rocm and context.profile.switches.hip_masquerades_as_cuda:
+        guard = "c10::hip::OptionalHIPGuardMasqueradingAsCUDA"
     name = context.layout.output_device(key.name)
     output_device = context.render("register/device.cpp.j2", name=name, key=key, guard=guard)
     if context.layout.allows_unity and context.layout.shards != 1:
