@@ -45,14 +45,21 @@ def find_shim_lists(aten: str, settings: Settings, recorder: Recorder, warnings:
     """Returns the path of the file that lists the operators with AOTInductor shims, or None if no shims are written."""
     if not settings.aoti:
         return None
+    if settings.shim_lists is not None:
+        return settings.shim_lists
     # After ATen's own tree come the places where `python -m torchgen.gen` would have found its package.
     for package in (os.path.join(root_above(aten), "torchgen"), "torchgen", recorder.find_package("torchgen")):
         if package is not None and recorder.is_file(os.path.join(package, _SHIM_LISTS)):
             return os.path.join(package, _SHIM_LISTS)
     message = f"the AOTInductor shims need torchgen/{_SHIM_LISTS}, which is neither beside ATen nor installed"
-    if settings.update_shims or settings.emit.style.requires_shim_lists:
-        raise fail(message, None, "use the ATen folder of a whole checkout, or install torch")
-    warnings.warning(message, None, "no c_shim_*.cpp is written")
+    if settings.emit.style.shim_lists_flag:
+        fix = f"name that file with {settings.emit.style.shim_lists_flag}"
+    else:
+        fix = "use the ATen folder of a whole checkout, or install torch"
+    if Step.SOURCES in settings.steps and settings.needs_shims:
+        raise fail(message, None, fix)
+    if Step.SOURCES in settings.steps:
+        warnings.warning(f"{message}, so no c_shim_*.cpp is written", None, fix)
     return None
 
 

@@ -15,11 +15,29 @@ def clean(run: Run) -> list[str]:
         return []
     with run.locked():
         removed = remove_outputs(sorted(run.state.ownership.paths()), run.folder)
-        shutil.rmtree(run.folder.bookkeeping())
-        # The folder stays if it holds files of the user's.
-        with suppress(OSError):
-            os.rmdir(run.settings.out)
+        lock = run.folder.lock_path()
+        for item in os.scandir(run.folder.bookkeeping()):
+            if item.is_dir(follow_symlinks=False):
+                shutil.rmtree(item)
+            elif item.path != lock:
+                os.unlink(item)
+        is_lock_removed = _try_to_remove(lock)
+    # Windows removes a file only once no process has it open, so there this cannot take the lock of another run.
+    if not is_lock_removed:
+        _try_to_remove(lock)
+    # The folders stay if they hold files of the user's, or of a run that has started since.
+    with suppress(OSError):
+        os.rmdir(run.folder.bookkeeping())
+        os.rmdir(run.settings.out)
     return removed
+
+
+def _try_to_remove(path: str) -> bool:
+    try:
+        os.unlink(path)
+    except OSError:
+        return False
+    return True
 
 
 def clean_keys(run: Run, keys: Collection[str | None]) -> list[str]:

@@ -9,6 +9,8 @@ from ..system.packages import code_folder
 from ..system.recorder import Recorder
 
 _VERSION = re.compile(r"(\d{1,4})\.(\d{1,4})(?!\d)")
+#: A file with fewer operators is a vendor's or an excerpt, and not the whole of ATen.
+_OPERATORS_OF_ANY_RELEASE = 2_000
 
 Version = tuple[int, int]
 
@@ -32,7 +34,7 @@ def find_release(asked: str | None, aten: str | None, recorder: Recorder, warnin
     """Returns the `X.Y` of the profile that applies.
 
     That is the release that the user asked for, else the one that the ATen folder belongs to, else the installed one,
-    and else the newest.
+    else the one whose operators the ATen folder has, and else the newest.
     """
     if asked:
         return _profile_for(asked, None, warnings)
@@ -53,7 +55,26 @@ def find_release(asked: str | None, aten: str | None, recorder: Recorder, warnin
         assignment = re.search(r"""^__version__\b.*?["'](.*?)["']""", text, re.MULTILINE)
         if assignment:
             return _profile_for(assignment[1], Place(path, text.count("\n", 0, assignment.start()) + 1), warnings)
-    return _spelt(supported_versions()[-1])
+    if aten is None:
+        return _spelt(supported_versions()[-1])
+    return _release_by_operators(os.path.join(aten, "native", "native_functions.yaml"), recorder, warnings)
+
+
+def _release_by_operators(path: str, recorder: Recorder, warnings: Problems) -> str:
+    """Tells the release of an ATen folder that stands alone, as it does in the sandbox of a build."""
+    from ..profiles.release_files import FOLDER, read_toml
+
+    defined = set(re.findall(r"^- func: ([\w.]+)\(", decode(path, recorder.read(path)), re.MULTILINE))
+    releases = [_spelt(version) for version in supported_versions()]
+    markers = [set(read_toml(os.path.join(FOLDER, f"torch-{name}.toml"))["new_operators"]) for name in releases]
+    fix = f"say which release it belongs to with --torch-version, from {releases[0]} to {releases[-1]}"
+    if len(defined) < _OPERATORS_OF_ANY_RELEASE:
+        warnings.warning(f"nothing tells this file's release, so the rules of {releases[-1]} apply", Place(path), fix)
+        return releases[-1]
+    reached = [position for position, names in enumerate(markers) if not names.isdisjoint(defined)]
+    if not reached or not markers[reached[-1]] <= defined:
+        raise fail("the operators of this file are not those of any supported release of torch", Place(path), fix)
+    return releases[reached[-1]]
 
 
 def _profile_for(text: str, place: Place | None, warnings: Problems) -> str:

@@ -54,6 +54,10 @@ class Settings(NamedTuple):
     side_folders: Mapping[SideFolder, str] = {}
     #: The shim headers are about to be rewritten, so they are not checked.
     update_shims: bool = False
+    #: The path of fallback_ops.py, if it is not in its usual place.
+    shim_lists: str | None = None
+    #: The build has asked for the shims by name, so it is an error if they cannot be written.
+    needs_shims: bool = True
     #: The path of a selective build's YAML.
     selection: str | None = None
     #: The folder of the native-AOT declarations, if they are not in their usual place.

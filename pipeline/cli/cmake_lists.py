@@ -8,13 +8,14 @@ from functools import partial
 from ..base.diagnostics import Diagnostic, UsageError
 from ..base.forms import Listing
 from ..build.run import Run
+from ..system.paths import with_slashes
 
 
 def cmake_lists(run: Run, path: str, *, has_xpu_list: bool) -> dict[str, Callable[[], bytes]]:
     """Returns the path of each list, with the function that returns its bytes. Raises UsageError before any work."""
     folder, name = os.path.split(path)
     variable = os.path.splitext(name)[0]
-    out = _quotable_folder(run.settings.out)
+    out = _quotable_folder(with_slashes(run.settings.out))
     if not re.fullmatch(r"[\w.+-]+", variable, re.ASCII):
         fix = "name the list with letters, digits and underscores"
         raise UsageError(Diagnostic(f"a CMake variable's name cannot hold {variable!r}", None, fix))
@@ -42,6 +43,7 @@ def _quotable_folder(out: str) -> str:
         culprit = forbidden[0] if forbidden else "["
         fix = f"choose an output folder other than {out}"
         raise UsageError(Diagnostic(f"a path in a CMake list cannot hold {culprit!r}", None, fix))
-    root = "/" if out.startswith("/") else ""
-    folder = root + "".join(f"{part}/" for part in out.split("/") if part not in ("", "."))
+    drive, path = os.path.splitdrive(out)
+    root = drive + ("/" if path.startswith("/") else "")
+    folder = root + "".join(f"{part}/" for part in path.split("/") if part not in ("", "."))
     return folder.replace('"', '\\"').replace("$", "\\$")

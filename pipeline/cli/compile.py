@@ -9,7 +9,7 @@ from pathlib import Path
 from ..base.wording import counted
 from ..build.run import Run, Summary
 from ..compile.report import CompileReport
-from ..compile.run import build_library
+from ..compile.run import build_library, require_linux_to_compile
 from .options import CHECK_OPTIONS, COMPILE_OPTIONS, INPUT_OPTIONS, RUN_OPTIONS
 from .parser import Parser
 from .report import print_result, summary_fields, summary_line
@@ -20,7 +20,9 @@ _HEADER_STATES = {"cached": "restored", "compiled": "built"}
 
 def main(arguments: Sequence[str]) -> int:
     parser = Parser("compile", INPUT_OPTIONS, RUN_OPTIONS, CHECK_OPTIONS, COMPILE_OPTIONS)
-    run = parser.start_run(parser.read(arguments))
+    values = parser.read(arguments)
+    require_linux_to_compile()
+    run = parser.start_run(values)
     compile_and_report(run, run.generate())
     return 0
 

@@ -5,6 +5,7 @@ import re
 
 from ..base.diagnostics import Diagnostic, UsageError
 from ..build.identity import generator
+from ..system.paths import with_slashes
 from ..system.recorder import Recorder
 
 
@@ -19,6 +20,7 @@ def depfile(recorder: Recorder, stamp: str) -> bytes:
 
 
 def _escaped(path: str) -> str:
+    path = with_slashes(path)
     forbidden = re.search(r"[\\\x00-\x1f]", path)
     if forbidden:
         raise UsageError(Diagnostic(f"a path in a depfile cannot hold {forbidden[0]!r}", None, f"rename {path}"))

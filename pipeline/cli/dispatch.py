@@ -42,8 +42,9 @@ def _dispatch(arguments: Sequence[str]) -> int:
         print("opforge", version("opforge"))
     elif command == "--cmake-dir":
         from ..system.packages import code_folder
+        from ..system.paths import with_slashes
 
-        print(os.path.abspath(os.path.join(code_folder(), "cmake")))
+        print(with_slashes(os.path.abspath(os.path.join(code_folder(), "cmake"))))
     elif command in ("-h", "--help", "help"):
         print(_usage())
     else:

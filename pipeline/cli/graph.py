@@ -36,7 +36,7 @@ def main(arguments: Sequence[str]) -> int:
 
 def _save(picture: str, path: str) -> None:
     try:
-        with open(path, "w", encoding="utf-8") as file:
+        with open(path, "w", encoding="utf-8", newline="\n") as file:
             file.write(picture + "\n")
     except OSError as error:
         raise fail(f"cannot write here: {error.strerror}", Place(path)) from None

@@ -71,7 +71,8 @@ def _parser() -> Parser:
     add_folder = partial(add, metavar="DIR", type=_path)
     add_folder("--source-path", "-s", default="aten/src/ATen", help="ATen's folder (default: %(default)s)")
     add_folder("--install-dir", "-d", default="build/aten/src/ATen", help="the output folder (default: %(default)s)")
-    add_folder("--aoti-install-dir", default=SHIM_FOLDER, help="the AOTInductor shims' folder (default: %(default)s)")
+    add_folder("--aoti-install-dir", help=f"the AOTInductor shims' folder (default: {SHIM_FOLDER})")
+    add("--fallback-ops", metavar="FILE", type=_path, help="torchgen/aoti/fallback_ops.py, which lists the shims")
     add_folder("--headeronly-install-dir", help="the folder for enum_tag.h (default: core/ in the output folder)")
     add("--native-aot-ops-dir", metavar="DIR", help="the native-AOT declarations (torch 2.15 on); empty for none")
     add("--generate", nargs="*", choices=steps, default=steps, metavar="STEP", help=f"some of {', '.join(steps)}")
@@ -105,6 +106,8 @@ def _settings(values: argparse.Namespace, recorder: Recorder) -> Settings:
         steps=tuple(step for step in Step if step in values.generate),
         side_folders=side_folders,
         aoti=True,
+        shim_lists=values.fallback_ops,
+        needs_shims=bool(values.aoti_install_dir or values.update_aoti_c_shim or values.extend_aoti_c_shim),
         update_shims=values.update_aoti_c_shim,
         selection=values.op_selection_yaml_path,
         native_aot_folder=values.native_aot_ops_dir or None,
@@ -113,7 +116,7 @@ def _settings(values: argparse.Namespace, recorder: Recorder) -> Settings:
 
 
 def _side_folders(values: argparse.Namespace) -> dict[SideFolder, str]:
-    folders = {SideFolder.AOTI: values.aoti_install_dir}
+    folders = {SideFolder.AOTI: values.aoti_install_dir or SHIM_FOLDER}
     headeronly, usual = values.headeronly_install_dir, os.path.join(values.install_dir, "core")
     # If the usual folder had a second name, its enum_tag.h would be removed as a leftover of the first.
     if headeronly and os.path.realpath(headeronly) != os.path.realpath(usual):

@@ -3,13 +3,14 @@
 spec.py checks what is asked for, sources.py makes a job of it, builder.py makes the objects, and linking.py links them.
 """
 
+import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from ..base.diagnostics import Failure, Place, fail
+from ..base.diagnostics import Diagnostic, Failure, Place, UsageError, fail
 from ..build.run import Run
 from ..build.settings import RECORDS_SHARE
 from ..model.schema_types import CLASS_PREFIX
@@ -37,8 +38,16 @@ class OutdatedSources(NamedTuple):
     outdated: list[Path]
 
 
+def require_linux_to_compile() -> None:
+    """Raises UsageError on any other system."""
+    if sys.platform != "linux":
+        fix = "run 'opforge generate', and compile its output with CMake or with your own build"
+        raise UsageError(Diagnostic("compiling needs Linux", None, fix))
+
+
 def build_library(run: Run) -> CompileReport:
     """Builds every object, and links them. Raises Failure, and then leaves the previous library in place."""
+    require_linux_to_compile()
     torch, compiler = find_torch(), find_compiler()
     with _holding_outputs(run) as lock:
         spec = library_spec(run, torch)
@@ -75,6 +84,7 @@ def compile_objects(run: Run, key: str | None) -> CompileReport:
     A key that the library leaves out builds nothing. The notes about the library as a whole are left to
     `build_library`. Raises Failure.
     """
+    require_linux_to_compile()
     torch, compiler = find_torch(), find_compiler()
     with _holding_outputs(run) as lock:
         spec = library_spec(run, torch)

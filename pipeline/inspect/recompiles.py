@@ -11,6 +11,7 @@ from ..compile.keeping import OTHER_CHANGE
 from ..compile.run import forecast_compile
 from ..compile.spec import absolute_path
 from ..keep import notes
+from ..system.paths import relative_if_possible
 from .forecast import Forecast
 from .includes import files_that_reach
 
@@ -58,7 +59,7 @@ def recompiles(run: Run, generating: Forecast, build_folder: str | None) -> Reco
     given_names = {absolute_path(name): name for name in run.settings.compile.sources}
     named = {}
     for source, reason in reasons.items():
-        name = given_names.get(source) or os.path.relpath(source, out if source.is_relative_to(out) else os.curdir)
+        name = given_names.get(source) or relative_if_possible(source, out if source.is_relative_to(out) else os.curdir)
         is_rewritten = reason == OTHER_CHANGE and name in generating.write
         named[name] = "it changes" if is_rewritten else reason.replace(f"{out}/", "")
     sources = {name: reason for name, reason in sorted(named.items()) if reason}

@@ -37,6 +37,9 @@ def main(arguments: Sequence[str]) -> int:
     if not arguments or arguments[0] in ("-h", "--help"):
         print(_USAGE, end="", file=sys.stdout if arguments else sys.stderr)
         return 0 if arguments else 2
+    if sys.platform != "linux":
+        print("opforge-launcher: error: it needs Linux; run the compiler without it", file=sys.stderr)
+        return 2
     try:
         return _launch(arguments)
     except OSError as error:

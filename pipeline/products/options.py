@@ -25,8 +25,8 @@ class Style(NamedTuple):
     shim_folder: str
     #: The CMake lists name the shims. PyTorch's own CMake files name them by hand.
     lists_shims: bool
-    #: A missing `fallback_ops.py` is an error. The drop-in always asks for shims, so there it is only a warning.
-    requires_shim_lists: bool
+    #: The flag that names `fallback_ops.py`, for messages, or '' if there is none.
+    shim_lists_flag: str
     #: The flag that leaves out native-AOT kernels, for messages.
     no_native_aot_flag: str
 
@@ -40,7 +40,7 @@ OPFORGE_STYLE = Style(
     finds_call_device=True,
     shim_folder=SHIM_FOLDER,
     lists_shims=True,
-    requires_shim_lists=True,
+    shim_lists_flag="",
     no_native_aot_flag="--no-native-aot",
 )
 TORCHGEN_STYLE = Style(
@@ -52,7 +52,7 @@ TORCHGEN_STYLE = Style(
     finds_call_device=False,
     shim_folder=SideFolder.AOTI.value,
     lists_shims=False,
-    requires_shim_lists=False,
+    shim_lists_flag="--fallback-ops",
     no_native_aot_flag="--native-aot-ops-dir=",
 )
 

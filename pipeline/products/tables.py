@@ -66,10 +66,11 @@ TAGS: Read[tuple[str, ...]] = Read("tags", lambda project: {FORMS: project.tags}
 def _tag_forms(context: Context) -> Iterator[Form]:
     enumerators = ",\n".join(context.read(TAGS))
     form = context.single_file_form("core/enum_tag.h", {"enum_of_valid_tags": Slot(enumerators)})
-    if context.options.headeronly_apart:
+    is_apart = context.options.headeronly_apart
+    if is_apart:
         form = form._replace(always=(SideFolder.HEADERONLY.path_of("enum_tag.h"),))
-    # None of torchgen's CMake lists names this header.
-    yield form._replace(listing=None)
+    # From 2.12 on, none of torchgen's CMake lists names this header.
+    yield form if context.profile.switches.lists_enum_tag and not is_apart else form._replace(listing=None)
 
 
 def _emit_nothing(family: Family, context: Context) -> Iterable[Fragment]:

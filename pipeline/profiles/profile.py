@@ -60,6 +60,7 @@ class Switches(NamedTuple):
     old_shims_pass_defaults: bool
     functionalizes_composite_views: bool
     hip_masquerades_as_cuda: bool
+    lists_enum_tag: bool
 
 
 class NamePatterns:
@@ -169,6 +170,7 @@ def _dtypes(table: Table) -> dict[str, list[str]]:
 
 
 _FACT_TYPES: dict[str, type] = {
+    "new_operators": list,
     "tags": list,
     "backends": list,
     "functionalities": list,

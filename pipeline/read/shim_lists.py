@@ -28,7 +28,9 @@ def read_shim_lists(path: str, data: bytes, *, versions_are_lists: bool) -> tupl
     return tuple(sorted(shims))
 
 
-def _read_list(file: PythonFile, name: str, problems: Problems, *, versions_are_lists: bool) -> dict[str, tuple[ShimVersion, ...]]:
+def _read_list(
+    file: PythonFile, name: str, problems: Problems, *, versions_are_lists: bool
+) -> dict[str, tuple[ShimVersion, ...]]:
     table = file.assigned(name)
     if not isinstance(table, ast.Dict):
         raise fail(f"'{name}' must be a literal dict", file.place(table) if table else Place(file.path))

@@ -82,4 +82,5 @@ class OutputFolder:
 
 
 def _is_plain_name(name: str) -> bool:
-    return name not in ("", ".", "..", BOOKKEEPING) and "\0" not in name
+    # On Windows, a backslash or a drive would make a path of it.
+    return name not in ("", ".", "..", BOOKKEEPING) and "\0" not in name and os.path.basename(name) == name

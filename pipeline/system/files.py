@@ -6,7 +6,10 @@ from contextlib import suppress
 
 from ..base.diagnostics import Place, fail
 from ..base.limits import MAX_FILE_BYTES
-from .stamps import Stamp, stamp_of_status
+from .stamps import Stamp, stamp_of_written
+
+#: Creating a file anew never follows a symbolic link. Only Windows has a text mode to turn off.
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
 def read_file(path: str) -> bytes:
@@ -23,14 +26,18 @@ def read_file(path: str) -> bytes:
 
 
 def write_new_file(path: str, data: bytes, mode: int = 0o666) -> Stamp:
-    """Writes a file in place, never through a symbolic link, and returns its stamp."""
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW, mode)
+    """Creates a file in place of whatever a killed process has left there, and returns its stamp."""
+    try:
+        descriptor = os.open(path, _CREATE, mode)
+    except FileExistsError:
+        os.unlink(path)
+        descriptor = os.open(path, _CREATE, mode)
     try:
         # File objects would double the time of 7,000 small files, which is a fifth of a run on a restored cache.
         written = os.write(descriptor, data)
         while written < len(data):
             written += os.write(descriptor, data[written:])
-        return stamp_of_status(os.fstat(descriptor))
+        return stamp_of_written(descriptor, data)
     finally:
         os.close(descriptor)
 

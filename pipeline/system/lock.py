@@ -1,6 +1,6 @@
 """A lock between processes. The kernel drops it with its process, so a killed run leaves none behind."""
 
-import fcntl
+import errno
 import os
 import time
 from typing import Self
@@ -12,21 +12,25 @@ class FileLock:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         #: Whether another process held the lock first.
         self.waited = False
-        # `clean` removes the file and its folder while it holds the lock, and a removed file keeps no one out.
+        self._path = path
+        if os.path.islink(path):
+            raise OSError(errno.ELOOP, "this is a symbolic link", os.fspath(path))
+        # `clean` removes the file while it holds the lock, and a removed file keeps no one out.
         while True:
             os.makedirs(os.path.dirname(path), exist_ok=True)
-            self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+            self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
             self._wait_for_turn()
             if os.fstat(self._descriptor).st_nlink:
                 break
             self.close()
 
     def _wait_for_turn(self) -> None:
-        try:
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        # The import is slow, and a run with nothing to do takes no lock.
+        from filelock import lock_descriptor
+
+        if not lock_descriptor(self._descriptor, blocking=False):
             self.waited = True
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX)
+            lock_descriptor(self._descriptor, poll_interval=0.005)
 
     def fileno(self) -> int:
         """Returns the descriptor. A child process that inherits it keeps the lock alive."""
@@ -54,5 +58,5 @@ class FileLock:
         return self._file_system_time()
 
     def _file_system_time(self) -> int:
-        os.utime(self._descriptor)
-        return os.fstat(self._descriptor).st_ctime_ns
+        os.utime(self._path)
+        return os.stat(self._path).st_mtime_ns

@@ -1,9 +1,12 @@
-"""Stamps: numbers that change whenever a file does, and cost one `stat` to take."""
+"""Stamps: numbers that change whenever a file does. Wherever files have a change time, one costs only a `stat`."""
 
 import os
 from array import array
 from collections.abc import Sequence
 from operator import attrgetter
+from stat import S_ISREG
+
+from ..base import digest
 
 Stamp = int
 #: The stamp of a file that does not exist, or whose state is not known.
@@ -13,15 +16,30 @@ _MANY_PATHS = 2_000
 
 # No program can set a change time, so a stamp also shows an edit that keeps the size and the modification time.
 _stamped_fields = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
+#: On Windows, `st_ctime` is the time of creation, and any program can set the other times. Stamps read the file there.
+_HAS_CHANGE_TIME = os.name == "posix"
 
 
 def stamp_of_status(status: os.stat_result) -> Stamp:
     return hash(_stamped_fields(status))
 
 
+def stamp_of_written(descriptor: int, data: bytes) -> Stamp:
+    """Returns the stamp of an open file that has just been given these bytes."""
+    return stamp_of_status(os.fstat(descriptor)) if _HAS_CHANGE_TIME else _stamp_of_content(data)
+
+
+def _stamp_of_content(data: bytes) -> Stamp:
+    return hash(int(digest.of_bytes(data), 16))
+
+
 def stamp_of(path: str, *, follow_symlinks: bool = False) -> Stamp:
     try:
-        return stamp_of_status(os.stat(path, follow_symlinks=follow_symlinks))
+        status = os.stat(path, follow_symlinks=follow_symlinks)
+        if _HAS_CHANGE_TIME or not S_ISREG(status.st_mode):
+            return stamp_of_status(status)
+        with open(path, "rb", buffering=0) as file:
+            return _stamp_of_content(file.read())
     except (OSError, ValueError):
         return NO_STAMP
 
@@ -32,7 +50,7 @@ def stamps_in(folder: str, paths: Sequence[str], jobs: int) -> Sequence[Stamp]:
     If `jobs` allows, a second process takes half of a long list, which saves a quarter of a run with nothing to do.
     That does not use `workers`, whose imports would cost as much as the process saves.
     """
-    if jobs < 2 or len(paths) < _MANY_PATHS:
+    if jobs < 2 or len(paths) < _MANY_PATHS or not hasattr(os, "fork"):
         return _take_stamps(folder, paths)
     first_half, second_half = paths[: len(paths) // 2], paths[len(paths) // 2 :]
     reading, writing = os.pipe()
@@ -66,6 +84,8 @@ def stamps_of_targets(folder: str, paths: Sequence[str]) -> list[Stamp]:
 
 def _take_stamps(folder: str, paths: Sequence[str], *, follow_symlinks: bool = False) -> "array[Stamp]":
     """This is most of a run with nothing to do, so the folder is resolved once, and the loop calls no helper."""
+    if not _HAS_CHANGE_TIME:
+        return array("q", [stamp_of(os.path.join(folder, path), follow_symlinks=follow_symlinks) for path in paths])
     try:
         descriptor = os.open(folder, os.O_RDONLY)
     except OSError:

@@ -1,7 +1,8 @@
 """Work in forked processes.
 
 A process pool would take 40 ms to import and start, copy the inputs to its workers, and leave them waiting for ever if
-the parent were killed. A forked worker inherits everything, and ends when no work is left.
+the parent were killed. A forked worker inherits everything, and ends when no work is left. Where a system
+cannot fork, the parent does all the work.
 """
 
 import marshal
@@ -62,7 +63,7 @@ class Worker(Generic[Result]):
         reading, writing = os.pipe()
         self._pipe = open(reading, "rb")  # noqa: SIM115
         try:
-            self._process: int | None = os.fork()
+            self._process: int | None = os.fork() if hasattr(os, "fork") else None
         except OSError:
             # The caller does the work itself, as it does after a child's failure.
             self._process = None

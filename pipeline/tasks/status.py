@@ -8,6 +8,7 @@ from doit.task import Task
 
 from ..base.diagnostics import Failure
 from ..base.wording import counted
+from ..system.paths import relative_if_possible
 from .note import Outcome, find_note, note_of
 from .session import Session
 
@@ -193,7 +194,7 @@ class ObjectsStatus(LinkStatus):
         sources = self._session.outdated_sources
         if sources is None:
             return None
-        return [os.path.relpath(source) for source in sources.outdated if sources.sources[source] == self._key]
+        return [relative_if_possible(source) for source in sources.outdated if sources.sources[source] == self._key]
 
     def reason(self) -> str:
         outdated = self._outdated()
