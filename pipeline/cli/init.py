@@ -149,7 +149,7 @@ def _write_all_or_none(files: dict[str, str]) -> None:
     try:
         for path, text in files.items():
             os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-            with open(path, "x", encoding="utf-8") as file:
+            with open(path, "x", encoding="utf-8", newline="\n") as file:
                 created.append(path)
                 file.write(text)
     except OSError as error:

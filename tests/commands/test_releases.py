@@ -1,4 +1,4 @@
-"""What changes from torch 2.14 on. tests/slow/against_torchgen.py compares each release with its own torchgen."""
+"""What differs between releases. tests/slow/against_torchgen.py compares each release with its own torchgen."""
 
 from pathlib import Path
 
@@ -129,10 +129,10 @@ def test_declarations_are_found_through_a_link_to_aten():
 
 def test_a_checkouts_version_file_chooses_the_rules():
     make_aten(Path("pytorch/aten/src/ATen"), "- func: zap(Tensor self, str mode) -> Tensor\n")
-    write(Path("pytorch/version.txt"), "2.11.0a0\n")
+    write(Path("pytorch/version.txt"), "2.8.0a0\n")
     result = opforge("check", "--aten", "pytorch/aten/src/ATen")
     assert result.status == 1
-    assert "version.txt:1:1: error: torch 2.11 is too old" in result.err
+    assert "version.txt:1:1: error: torch 2.8 is too old" in result.err
     assert opforge("check", "--aten", "pytorch/aten/src/ATen", "--torch-version", "2.13").status == 0
 
 

@@ -57,6 +57,7 @@ def run(*command, cwd=None, stdin_text=None, **environment):
         input=stdin_text,
         capture_output=True,
         encoding="utf-8",
+        errors="replace",
         timeout=TIME_LIMIT,
     )
     return Result(done.returncode, done.stdout, done.stderr)

@@ -14,22 +14,23 @@ from support.files import write
 #: How many seconds `watch` may take to report one run, which may compile, or to stop.
 WATCH_TIME_LIMIT = 120
 WATCHED_OPS = "- func: toy::f(Tensor x) -> Tensor\n  dispatch: {CPU: first}\n"
-
-
-def _restore_ctrl_c():
-    """A shell starts a background job with SIGINT ignored, and every process under that job inherits the setting."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+#: A shell starts a background job with SIGINT ignored, and every process under that job inherits the setting.
+_WITH_CTRL_C = """
+import signal
+from opforge.cli import run
+signal.signal(signal.SIGINT, signal.default_int_handler)
+run()
+"""
 
 
 @contextmanager
 def watching(*arguments):
     """Starts `opforge watch`, and yields a function that waits for its next JSON report. Ctrl-C must then stop it."""
     process = subprocess.Popen(
-        [sys.executable, "-m", "opforge", "watch", *arguments, "--json"],
+        [sys.executable, "-c", _WITH_CTRL_C, "watch", *arguments, "--json"],
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         text=True,
-        preexec_fn=_restore_ctrl_c,
     )
     lines = queue.Queue()
 
@@ -48,8 +49,10 @@ def watching(*arguments):
     threading.Thread(target=read_lines, daemon=True).start()
     try:
         yield next_report
-        process.send_signal(signal.SIGINT)
-        assert process.wait(WATCH_TIME_LIMIT) == 0
+        # Windows cannot send Ctrl-C to just one process.
+        if os.name == "posix":
+            process.send_signal(signal.SIGINT)
+            assert process.wait(WATCH_TIME_LIMIT) == 0
     finally:
         process.kill()
         process.wait(WATCH_TIME_LIMIT)

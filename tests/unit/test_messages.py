@@ -1,7 +1,6 @@
 """How errors reach people and programs: all at once, each once, at the right place, in every form."""
 
 import os
-import pty
 import subprocess
 import sys
 
@@ -72,9 +71,10 @@ def test_github_gets_annotations(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("no_colour", "coloured"), [("", True), ("1", False)])
 def test_a_terminal_gets_colour(tmp_path, no_colour, coloured):
+    pytest.importorskip("termios", reason="this system has no pseudo-terminals")
     command = [sys.executable, "-m", "opforge", "check", "--ops", write(tmp_path / "ops.yaml", MISSPELT_KEY)]
     environment = os.environ | {"TERM": "xterm", "NO_COLOR": no_colour}
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     subprocess.run(command, stderr=terminal, env=environment, timeout=TIME_LIMIT)
     # The last word keeps the read from waiting for ever if opforge printed nothing.
     os.write(terminal, b"end")

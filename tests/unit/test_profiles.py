@@ -83,7 +83,7 @@ def test_a_structured_key_needs_an_allocator(release):
         release("[keys]\nToy = { structured = true }")
 
 
-@pytest.mark.parametrize("extends", ['"2.12"', '"9.0"'])
-def test_only_an_earlier_release_can_be_extended(release, extends):
-    with pytest.raises(Failure, match="which is no earlier release"):
+@pytest.mark.parametrize("extends", ['"2.8"', '"9.0"'])
+def test_a_release_extends_another_that_has_a_file(release, extends):
+    with pytest.raises(Failure, match="which is no release that it can build on"):
         release("", extends)
