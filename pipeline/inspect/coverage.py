@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..base.diagnostics import Problems
+from ..model.backend import LAYOUTS
 from ..model.operator import Group, Operator
 from ..model.registration import IndexedFamily, Registration, Route
 from ..products.register.routes import struct_name
@@ -12,7 +13,7 @@ from ..profiles.profile import EXPLICIT, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTION
 from ..targets.backend import BackendTarget
 from ..targets.families import groups_by_operator
 
-STATES = ("own", "derived", "composite", "fallback")
+STATES = ("own", "derived", "composite", "fallback", "unsupported")
 
 
 class Row(NamedTuple):
@@ -37,7 +38,12 @@ def coverage(target: BackendTarget) -> Iterator[Row]:
 
 def _family_rows(family: IndexedFamily, key: str) -> Iterator[Row]:
     registered: dict[Operator, list[Registration]] = {}
+    # Kernels for other layouts, and Meta kernels that follow from the YAML, serve no dense tensor of the backend.
+    other_keys = [layout + key for layout in LAYOUTS.values()]
     for registration in family.registrations:
+        is_shape_only = registration.route in (Route.DESCRIBED, Route.META_ONLY)
+        if is_shape_only or (registration.key.name in other_keys and registration.operator.namespace == "aten"):
+            continue
         registered.setdefault(registration.operator, []).append(registration)
     groups = groups_by_operator(family)
     composite_keys = _composite_keys(key)
@@ -58,9 +64,17 @@ def _registered_row(registrations: list[Registration], key: str) -> Row:
     first = registrations[0]
     operator = first.operator
     name = operator.label if operator.namespace == "aten" else f"{operator.namespace}::{operator.label}"
+    if first.route is Route.TO_CPU:
+        return Row(name, "fallback", "on the CPU")
+    if first.route is Route.UNSUPPORTED:
+        return Row(name, "unsupported")
     if first.is_derived and first.group is not None:
         return Row(name, "derived", _with_key(f"from {_called_variant(first, first.group).label}", first, key))
-    kernels = [_with_key(_kernel_name(registration), registration, key) for registration in registrations]
+    kernels = [
+        _with_key(_kernel_name(registration), registration, key)
+        for registration in registrations
+        if registration.kernel
+    ]
     return Row(name, "own", ", ".join(kernels))
 
 

@@ -10,6 +10,16 @@ from ..targets.target import AnyTarget
 from ..targets.user_functions import UserFunction
 
 _META = "Meta"
+#: How a backend serves an operator on each route that calls no kernel itself.
+_WITHOUT_KERNEL = {
+    Route.FROM_FUNCTIONAL: "derived from its functional variant",
+    Route.FROM_OUT: "derived from its out variant",
+    Route.META_THEN_OUT: "derived from its out variant",
+    Route.META_ONLY: "the meta function",
+    Route.DESCRIBED: "from its 'outputs' (generated)",
+    Route.TO_CPU: "on the CPU",
+    Route.UNSUPPORTED: "unsupported",
+}
 
 
 class KeyKernel(NamedTuple):
@@ -80,10 +90,11 @@ def _describe(kernel: Kernel, key: str, target: AnyTarget) -> str:
 def _backend_kernel(registration: Registration, functions: list[UserFunction]) -> KeyKernel:
     key = registration.key.name
     if registration.is_derived:
-        variant = "functional" if registration.route is Route.FROM_FUNCTIONAL else "out"
-        return KeyKernel(key, f"derived from its {variant} variant", [])
-    assert registration.kernel is not None
-    return KeyKernel(key, registration.kernel.name, [_head(function) for function in functions if function.key == key])
+        return KeyKernel(key, _WITHOUT_KERNEL[registration.route], [])
+    kernel = registration.kernel
+    assert kernel is not None
+    description = f"{kernel.qualified_name} (torch's own)" if kernel.reused else kernel.name
+    return KeyKernel(key, description, [_head(function) for function in functions if function.key == key])
 
 
 def _unlisted_kernel(operator: Operator, backend: Backend, target: AnyTarget) -> KeyKernel:

@@ -27,7 +27,7 @@ from ..read.backend_lists import resolve
 from ..read.entry import Rules
 from ..read.family import Declared, Grouped, group_variants, index_kernels, parse_entries
 from ..syntax.entries import Entry
-from .backend_checks import check_kernel_names, check_split_groups, warn_of_lost_backward
+from .backend_checks import check_kernel_names, check_split_groups, refuse_fields_that_need_files, warn_of_lost_backward
 from .backend_files import SplitBackend, read_backends
 from .backend_functions import backend_functions
 from .backend_libraries import group_libraries, index_library, joined
@@ -156,6 +156,8 @@ class BackendTarget(Target[ParsedItems, GroupedItems]):
         check_split_groups(listed, aten.family, problems)
         if self.backend is None:
             return GroupedItems(parsed.unit, aten, {}, parsed.items, listed, parsed.formulas)
+        if not self.context.options.style.allows_own_files:
+            refuse_fields_that_need_files(listed, problems)
         libraries = group_libraries(parsed.unit.name, listed, self.backend, self.rules.profile, problems)
         if libraries is None:
             return None

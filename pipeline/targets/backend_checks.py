@@ -34,6 +34,15 @@ def check_split_groups(listed_operators: Sequence[Listed], family: Family, probl
             problems.error(message, listed.item.place, "move them into one list", (first.item.place, _OTHER))
 
 
+def refuse_fields_that_need_files(listed_operators: Sequence[Listed], problems: Problems) -> None:
+    """Reports what the drop-in cannot do for a custom operator, because it writes only gen_backend_stubs' files."""
+    for listed in listed_operators:
+        for field in ("autogen", "structured", "structured_delegate", "doc"):
+            if listed.item.custom and field in listed.item.custom.fields:
+                message = f"'{field}' needs files that backend-stubs does not write"
+                problems.error(message, listed.item.custom.fields[field], "run 'opforge generate --backend' instead")
+
+
 def warn_of_lost_backward(family: IndexedFamily, items: Items, backend: Backend, problems: Problems) -> None:
     """Warns of a kernel that replaces the composite one through which autograd would have differentiated."""
     if not backend.autograd_key:

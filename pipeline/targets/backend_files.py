@@ -73,8 +73,7 @@ def _read(
     backend = contents.backend
     namespaces = {entry.namespace or backend.custom_namespace for name in CUSTOM for entry in lists.get(name, ())}
     backend = backend._replace(custom_namespaces=tuple(sorted(filter(str.isidentifier, namespaces - {"aten"}))))
-    if setup.project.options.style.extends_backends:
-        _warn_of_unread_fields(contents, setup, problems)
+    _warn_of_unread_fields(contents, setup, problems)
     return SplitBackend(path if mistakes.errors else backend.key, backend, contents.place, lists)
 
 
@@ -86,6 +85,8 @@ def _contents(
         return read_backend_file(root, profile, problems)
     dialect = dialect_of_file(root)
     plain, quirks = dialect.translate(root, supplements.pop(dialect.backend_name, None), profile.version, problems)
+    if not setup.project.options.style.allows_own_files:
+        quirks = quirks._replace(templates="")
     contents = read_backend_file(plain, profile, problems)
     return contents and contents._replace(backend=contents.backend._replace(quirks=quirks))
 
@@ -101,6 +102,9 @@ def _warn_of_unread_fields(contents: BackendFile, setup: Setup, problems: Proble
                 for_templates.setdefault(field, place)
             elif field in UNUSED_FIELDS and section in WITH_SCHEMAS:
                 unused.setdefault(field, place)
+    # gen_backend_stubs passes over these too, so its drop-in says nothing of them.
+    if not setup.project.options.style.extends_backends:
+        unused.clear()
     for field, place in unused.items():
         reason = "only the generator of lazy tensors reads it" if field in LAZY_FIELDS else "it is for ATen's bindings"
         problems.warning(f"'{field}' has no effect here: {reason}", place)

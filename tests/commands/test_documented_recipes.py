@@ -21,7 +21,7 @@ def blocks(page, language):
 
 
 def test_the_configuration():
-    write(Path("opforge.toml"), *blocks("usage.md", "toml"))
+    write(Path("opforge.toml"), *blocks("options.md", "toml"))
     write(Path("ops.yaml"), "".join(blocks("libraries.md", "yaml")))
     assert "dsp/ops/gain.h" in generate()["written"]
     assert Path("build/generated/dsp/ops/gain.h").exists()
@@ -61,7 +61,7 @@ def test_several_builds_in_one_dodo():
 
 @pytest.mark.parametrize("item", range(3))
 def test_each_spelling_of_an_operators_options(item):
-    spelling = re.findall(r"- .*\n .*\n", blocks("backends.md", "yaml")[0])[item]
+    spelling = re.findall(r"- .*\n .*\n", blocks("yaml.md", "yaml")[0])[item]
     write(Path("backend.yaml"), f"{BACKEND}device_guard: true\nsupported:\n{spelling}")
     generate("--backend", "backend.yaml", "--out", "out")
     wrapper = (
@@ -71,9 +71,20 @@ def test_each_spelling_of_an_operators_options(item):
 
 
 def test_a_backends_custom_operator_and_template():
-    custom = blocks("backends.md", "yaml")[1]
+    custom = blocks("backends.md", "yaml")[-1]
     write(Path("backend.yaml"), f"{BACKEND}extra_keys: [fast]\nsupported:\n  - mm: {{fast: true}}\n{custom}")
-    write(Path("templates/register/wrapper.cpp.j2"), *blocks("backends.md", "jinja"))
+    write(Path("templates/register/wrapper.cpp.j2"), blocks("backend-templates.md", "jinja")[0])
+    write(Path("templates/files/fast_operators.inc.j2"), blocks("backend-templates.md", "jinja")[1])
     generate("--backend", "backend.yaml", "--templates", "templates", "--out", "out")
     assert "if (fast_mode()) return fast::mm(self, mat2);" in Path("out/RegisterPrivateUse1.cpp").read_text()
     assert "swish_autograd" in Path("out/RegisterAutogradPrivateUse1.cpp").read_text()
+    assert '{\n  "mm",\n  "mm.out",\n};' in Path("out/fast_operators.inc").read_text()
+
+
+def test_the_other_lists_of_a_backend():
+    whole, reused, external, _ = blocks("backends.md", "yaml")
+    write(Path("backend.yaml"), whole + reused.removeprefix("supported:\n") + external)
+    generate("--backend", "backend.yaml", "--out", "out")
+    registered = Path("out/RegisterPrivateUse1.cpp").read_text()
+    for text in ["at::native::view(", "at::native::structured_mul_out", "TORCH_LIBRARY_IMPL(torchvision, PrivateUse1"]:
+        assert text in registered

@@ -18,7 +18,7 @@ def copy_project(source):
     """Copies what a package is built from, with the files that building a starter in place would leave."""
     for name in ("pipeline", "templates"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     write(source / "templates/init/backend/build/generated/leftover.cpp", "")
     write(source / "templates/init/ops/cache/leftover", "")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from support.backends import backend, diagnostics, generate_backend, wrapper
-from support.commands import errors, generate
+from support.commands import errors, generate, opforge
 from support.files import write
 
 LIST = """\
@@ -67,3 +67,23 @@ def test_a_declared_key_stays_the_templates_although_opforge_has_one_of_that_nam
     assert diagnostics(body, "--templates", "templates", severity="warning") == []
     generate_backend(body, "--templates", "templates")
     assert "// often rarely" in wrapper("PrivateUse1_neg")
+
+
+def test_coverage_and_show_know_each_way_to_serve_an_operator():
+    custom = "custom: [{func: 'f(Tensor x) -> Tensor', outputs: empty_like(x), autogen: f.out}]"
+    path = backend(
+        f"supported: [{{view: {{reuse: true}}}}]\nsparse: [neg]\ntocpu: [sqrt]\nunsupported: [erf]\n{custom}"
+    )
+    rows = opforge("coverage", "--backend", path, "--json").json["backends"]["PrivateUse1"]
+    states = [rows[name]["state"] for name in ["view", "neg", "sqrt", "erf", "privateuse1::f"]]
+    assert states == ["own", "fallback", "fallback", "unsupported", "own"]
+    shown = "".join(opforge("show", name, "--backend", path).out for name in ["view", "sqrt", "erf", "f"])
+    for words in ["at::native::view (torch's own)", "on the CPU", "unsupported", "from its 'outputs'"]:
+        assert words in shown
+
+
+def test_the_drop_in_refuses_what_needs_files_of_our_own():
+    path = backend("custom: [{func: 'f(Tensor x) -> Tensor', autogen: f.out}]")
+    result = opforge("backend-stubs", "--source-yaml", path, "--output-dir", "out")
+    assert result.status == 1
+    assert "'autogen' needs files that backend-stubs does not write" in result.err
