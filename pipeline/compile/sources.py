@@ -12,6 +12,7 @@ from ..link.plan import PlannedOutput
 from ..model.autograd.scope import AUTOGRAD
 from ..model.backend import Backend
 from ..products.backend.forms import is_sharded
+from ..products.backend.register import holds_wrappers
 from ..products.context import SUPPORT_HEADER
 from ..profiles.profile import EXPLICIT, NON_FUNCTIONAL, load_profile
 from ..system.files import read_if_present, write_if_changed
@@ -130,7 +131,7 @@ class _GeneratedSources:
         for output in outputs:
             key, source = output.form.key, self._code.out / output.path
             backend = lean_backends.get(output.target)
-            if backend is not None and key is not None:
+            if backend is not None and holds_wrappers(output.form):
                 copy = self.lean.copy_of_output(output, LeanForm(self._code.frame(output), backend.support_header))
                 self._add(TranslationUnit(source, substitute=copy), key)
             elif source not in united:

@@ -7,6 +7,7 @@ from ..model.dtypes import DTYPES
 from ..model.literals import ENUMERATIONS, string_value
 from ..model.schema import Argument
 from ..model.schema_types import TUPLE, Type, is_opaque
+from ..model.type_rules import can_return_unboxed
 from ..profiles.profile import Profile
 
 #: The C++ value of each word that may be a default.
@@ -104,7 +105,7 @@ def structured_type(type: Type, profile: Profile) -> str:
 
 @cache
 def value_type(type: Type, profile: Profile) -> str:
-    """Returns the type that owns such a value, as a return does."""
+    """Returns the type that owns such a value."""
     if is_opaque(type):
         return IVALUE
     if type.text in _LISTS:
@@ -115,18 +116,28 @@ def value_type(type: Type, profile: Profile) -> str:
         return f"{template}<{members.replace(profile.types['str'], '::std::string')}>"
     if type.element is None:
         return "c10::complex<double>" if type.base == "complex" else profile.types[type.base]
+    return _container_type(type, value_type(type.element, profile))
+
+
+def _container_type(type: Type, item: str) -> str:
+    """Returns the type that owns an optional or a list, given the type of its item."""
     if type.is_optional:
-        return f"::std::optional<{value_type(type.element, profile)}>"
-    if type.element.text == "bool":
-        return f"::std::array<bool,{type.size}>"
-    return f"::std::vector<{value_type(type.element, profile)}>"
+        return f"::std::optional<{item}>"
+    return f"::std::array<bool,{type.size}>" if item == "bool" else f"::std::vector<{item}>"
+
+
+@cache
+def returned_value_type(type: Type, profile: Profile) -> str:
+    if type.element is not None and can_return_unboxed(type, profile):
+        return _container_type(type, returned_value_type(type.element, profile))
+    return value_type(type, profile)
 
 
 def return_type(result: Argument, profile: Profile, const_mutable: bool) -> str:
     """Returns the type of one return. With `const_mutable`, a tensor that was written to is a const reference."""
     if result.writes:
         return "const at::Tensor &" if const_mutable else "at::Tensor &"
-    return value_type(result.type, profile)
+    return returned_value_type(result.type, profile)
 
 
 def without_reference(type: str) -> str:

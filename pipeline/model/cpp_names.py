@@ -14,7 +14,7 @@ def with_cpp_names(located: LocatedSchema) -> LocatedSchema:
 
     def renamed(argument: Argument) -> Argument:
         name = argument.name
-        if name in seen or name in CPP_KEYWORDS or reserved_names.against_argument(name, schema):
+        if name in seen or name in CPP_KEYWORDS or reserved_names.needs_another_name(name, schema):
             while name in taken:
                 name = f"arg_{name}"
             taken.add(name)

@@ -59,6 +59,11 @@ def against_argument(name: str, schema: Schema) -> str | None:
     return against_any_use(name)
 
 
+def needs_another_name(argument: str, schema: Schema) -> bool:
+    """Variants of a custom operator pass arguments on by name, so all of them avoid the helpers' names."""
+    return argument in _HELPERS or against_argument(argument, schema) is not None
+
+
 def against_namespace(namespace: str) -> str | None:
     """The namespace may be nested, as `a::b` is."""
     outermost, *inner = namespace.split("::")

@@ -84,6 +84,11 @@ def needs_boxing(schema: Schema, profile: Profile) -> bool:
     return any(faults) or any(_unboxed_type_fault(result.type, profile, True) for result in schema.returns)
 
 
+def can_return_unboxed(type: Type, profile: Profile) -> bool:
+    """torch can box some nested lists that it cannot unbox, so a return has a C++ form more often than an argument."""
+    return _unboxed_type_fault(type, profile, True) is None
+
+
 @lru_cache(maxsize=2_000)
 def _unboxed_type_fault(type: Type, profile: Profile, is_return: bool) -> Fault | None:
     if fault := type_fault(type, profile):

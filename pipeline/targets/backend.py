@@ -270,7 +270,8 @@ def backend_targets(
         if formulas and not problems.errors and not (file.backend and file.backend.autograd_key):
             message = "formulas need a backend that lists operators, and for which torch has an autograd key"
             problems.error(message, formulas[0].place, "", (file.place, "this is not one"))
-    if formulas and len(targets) > 1:
+    # A file with a mistake counts as a backend of its own, even if it was meant as a part of another.
+    if formulas and not problems.errors and len(targets) > 1:
         fix = "generate each backend into its own folder"
         problems.error("--derivatives can be for only one backend", formulas[0].place, fix)
     return targets

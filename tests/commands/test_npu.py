@@ -146,6 +146,12 @@ def test_a_mistake_is_reported_in_its_own_file(old, new, reported):
     assert reported in result.err
 
 
+def test_a_plugin_that_is_not_yaml_is_not_taken_for_a_second_backend():
+    result = opforge("check", *inputs(PLUGIN.replace("  - func: abs", "\t- func: abs")))
+    assert "b.yaml:3:1: error: invalid YAML: a tab cannot indent" in result.err
+    assert "only one backend" not in result.err
+
+
 def test_an_edit_to_the_plugin_gives_the_output_of_a_cold_run():
     generate(*inputs(), "--out", "out")
     edited = PLUGIN.replace("custom:", "custom:\n  - func: npu_dim(Tensor self) -> Tensor\n    acl_op: all_version")

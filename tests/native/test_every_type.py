@@ -9,6 +9,7 @@ from support.marks import needs
 pytestmark = [pytest.mark.compiles, needs("g++")]
 #: Types and defaults that users have met.
 KNOWN_TYPES = ["str[]", "str[]?", "str[][]"]
+KNOWN_RESULTS = ["SymInt?[]", "Tensor?[][]"]
 KNOWN_DEFAULTS = [("Scalar", "1E3"), ("float?", "1"), ("str", r'"\r\n\t"'), ("bool[2]", "[]"), ("int[2]", "1")]
 KNOWN_DEFAULTS += [("ScalarType?", "bfloat16"), ("ScalarType", "3"), ("Device", '"cpu"'), ("int", "0x2F")]
 KNOWN_DEFAULTS += [("float", "1.7976931348623157e+308"), ("SymInt", "-9223372036854775808")]
@@ -18,7 +19,7 @@ def test_arguments_results_and_defaults_in_plain_and_lean_files():
     accepted, rng = type_sweep.accepted_cases(depth=2), random.Random(0)
     cases = type_sweep.Cases(
         arguments=KNOWN_TYPES + rng.sample(accepted.arguments, 6),
-        results=rng.sample(accepted.results, 3),
+        results=KNOWN_RESULTS + rng.sample(accepted.results, 3),
         defaults=KNOWN_DEFAULTS + rng.sample(accepted.defaults, 10),
     )
     outcome = type_sweep.sweep(cases)

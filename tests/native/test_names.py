@@ -23,7 +23,9 @@ def test_the_names_that_check_accepts_compile():
         names = {*KNOWN, *rng.sample(sorted(plain), 10), *rng.sample(sorted(with_parameters), 10)}
         names.update(rng.sample(sorted(name_sweep.template_identifiers()), 30))
         accepted = name_sweep.accepted(place, names)
-        assert "T" in accepted and "self_clone" in accepted and "NAN" not in accepted
+        assert "T" in accepted and "self_clone" in accepted
+        # An argument may be named as a macro is, because C++ gets another name for it.
+        assert ("NAN" in accepted) == (place == "argument")
         entries += name_sweep.entries_for(place, accepted)
     name_sweep.compile_generated(entries)
 

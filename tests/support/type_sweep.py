@@ -11,7 +11,7 @@ import struct
 from pathlib import Path
 from typing import NamedTuple
 
-from opforge.cpp.types import input_type, value_type
+from opforge.cpp.types import input_type, returned_value_type
 from opforge.model.schema_types import type_named
 from opforge.profiles.profile import load_profile
 from support.commands import generate, output_of, run, spawn
@@ -121,7 +121,9 @@ def _taking(name, types):
 
 
 def _returning(name, types):
-    spellings = [value_type(type_named(type), PROFILE).replace("c10::string_view", "std::string") for type in types]
+    spellings = [
+        returned_value_type(type_named(type), PROFILE).replace("c10::string_view", "std::string") for type in types
+    ]
     result = spellings[0] if len(types) == 1 else f"std::tuple<{', '.join(spellings)}>"
     definition = f"{result} {{}}(const at::Tensor&, int64_t seed) {{ return sweep::make_results<{result}>(seed); }}"
     calls = f'sweep::receive(&at::native::{name}, "{name}", {_spaces(by_hand=True)});'

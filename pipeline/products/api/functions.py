@@ -80,8 +80,8 @@ def _function(operator: Operator, overload: Overload, name: str, context: Contex
 def _symint_template(operator: Operator, overload: Overload, context: Context) -> str:
     """Returns the overload in the form that lets a template choose by its integer type: `at::symint::view<T>(...)`."""
     if overload.symint:
-        before, _, after = overload.name.rpartition("_symint")
-        integer, name = "c10::SymInt", before + after
+        suffix = overload.name.rpartition("_symint")[2]
+        integer, name = "c10::SymInt", operator.name.function + suffix
     else:
         integer, name = "int64_t", overload.name
     chosen = unused_name("T", [name, *(parameter.name for parameter in overload.signature.parameters)])

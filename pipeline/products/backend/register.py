@@ -54,6 +54,11 @@ def _register_form(key: str, context: Context) -> Form:
     return form._replace(key=key)
 
 
+def holds_wrappers(form: Form) -> bool:
+    """Whether one of a backend's forms is that of its Register files. The files that a library has too are not."""
+    return "wrappers" in form.slots
+
+
 def _is_backends_key(key: str, context: Context) -> bool:
     return key in (context.backend.key, context.backend.autograd_key)
 
