@@ -11,6 +11,8 @@ slow/         scripts that take too long for the suite; pytest does not collect 
 support/      what the tests share
 """
 
+import shutil
+
 import pytest
 
 # A failed assertion in a helper then shows its values, as one in a test does.
@@ -23,6 +25,21 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OPFORGE_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
+
+
+@pytest.fixture(scope="session")
+def quick_environment(tmp_path_factory, request):
+    """For builds whose time and counts do not matter. They share a cache, so the starter device is compiled once."""
+    base = tmp_path_factory.getbasetemp()
+    is_worker = hasattr(request.config, "workerinput")
+    cache = (base.parent if is_worker else base) / "shared-cache"
+    return {"CXX": "clang++" if shutil.which("clang++") else "g++", "CXXFLAGS": "-O0", "OPFORGE_CACHE": str(cache)}
+
+
+@pytest.fixture
+def quick_builds(quick_environment, isolated, monkeypatch):
+    for name, value in quick_environment.items():
+        monkeypatch.setenv(name, value)
 
 
 def pytest_collection_modifyitems(items):

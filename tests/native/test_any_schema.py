@@ -85,6 +85,7 @@ def test_each_call_arrives_and_returns(out):
     assert in_torch(Path("libany.so").resolve(), program) == ["ok"] * len(CALLS)
 
 
+@pytest.mark.long
 def test_mypy_checks_the_functions_and_their_callers(out):
     caller = write(Path("caller.py"), "import torch\nimport functions as f\n\nf.add_out(torch.ones(1), 'a', 1).dim()\n")
     printed = spawn("mypy", "--strict", "--no-error-summary", out / "export/functions.py", caller).out

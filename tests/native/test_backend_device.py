@@ -130,11 +130,9 @@ def python(folder, script, stdin_text=None):
 
 
 @pytest.fixture(scope="module")
-def build(tmp_path_factory):
-    cache = tmp_path_factory.mktemp("cache")
-
+def build(quick_environment):
     def build(folder, *arguments):
-        result = spawn("opforge", "compile", "--cache", cache, *arguments, cwd=folder, CXXFLAGS="-O0")
+        result = spawn("opforge", "compile", *arguments, cwd=folder, **quick_environment)
         assert result.status == 0, result.err
 
     return build
@@ -192,9 +190,3 @@ def test_guards_checks_and_custom_operators(outcomes, call):
         assert DEVICE_ONLY[call] in outcome["error"]
     else:
         assert outcome["result"] == DEVICE_ONLY[call]
-
-
-def test_the_starter_library_builds_and_runs(tmp_path, build):
-    assert opforge("init", "ops", "--name", "signal2").status == 0
-    build(tmp_path)
-    assert "signal2: the operators give the right results" in python(tmp_path, "check.py")

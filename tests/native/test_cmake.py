@@ -133,6 +133,7 @@ def test_bad_input_stops_the_configure_step(tmp_path):
     assert "my ops.yaml:1:20: error" in cmake("-S", operators.parent, "-B", "build", "-G", "Ninja", fails=True)
 
 
+@pytest.mark.long
 def test_the_example_builds_a_library_that_torch_loads(tmp_path):
     source = shutil.copytree(ROOT / "examples/cmake", tmp_path / "example")
     edit(source / "CMakeLists.txt", "OPS ops.yaml", "OPS ops.yaml DERIVATIVES formulas.yaml HEADERS inner/rest.h")

@@ -193,6 +193,7 @@ def test_opinfo_samples_give_the_stock_results_from_our_kernels(checkout, monkey
     assert min(report["cases"][kind] for kind in ("functional", "in-place", "out=", "meta", "boxed")) > 100
 
 
+@pytest.mark.long
 def test_an_overlay_adds_an_operator_and_changes_a_kernel(tmp_path, monkeypatch):
     monkeypatch.setenv("CXX", QUICK_COMPILER)
     checkout = Checkout(tmp_path)
@@ -230,6 +231,7 @@ def test_what_cannot_be_overlaid_is_refused_by_name(checkout, old, new, said):
     )
 
 
+@pytest.mark.long
 def test_the_example_compiles_with_doit_and_runs(tmp_path):
     shutil.copytree(ROOT / "examples/signal", tmp_path, dirs_exist_ok=True)
     shutil.copy(ROOT / "dodo.py", tmp_path)

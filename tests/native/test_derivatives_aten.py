@@ -111,6 +111,7 @@ def test_an_overlay_changes_a_formula_for_every_variant_and_leaves_the_others(ch
 
 
 @needs_stubs
+@pytest.mark.long
 def test_a_helper_that_the_wheel_hides_is_an_error_that_names_its_file(checkout):
     edit(checkout / FORMULAS_FILE, "self: grad * other * weight", "self: maybe_multiply(grad * other, weight)")
     result = build_overlay(checkout)

@@ -13,7 +13,7 @@ pytestmark = [pytest.mark.compiles, needs("g++")]
 KNOWN = ("nansum", "mean.dim", "cat", "abs", "add.Tensor", "_foreach_add.List", "mse_loss", "fft_irfft", "flip")
 
 
-def test_mixed_dtypes_and_layouts(tmp_path):
+def test_mixed_dtypes_and_layouts(tmp_path, quick_builds):
     listable = [group for group in groups() if variant_sweep.can_be_listed(group)]
     known = [group for group in listable if label(group.functional) in KNOWN]
     others = random.Random(0).sample([group for group in listable if group not in known], 12)

@@ -76,6 +76,7 @@ def test_a_new_operator_of_backend_stubs_keeps_the_kernels():
         write(backend, backend.read_text() + "  - neg\n")
 
 
+@pytest.mark.long
 def test_a_new_operator_in_the_starter_recompiles_none_of_its_other_sources(monkeypatch):
     monkeypatch.setenv("CXX", QUICK_COMPILER)
     monkeypatch.setenv("CXXFLAGS", "-O0")

@@ -28,13 +28,13 @@ def edit(where, text):
 
 
 @pytest.mark.parametrize("page", sorted(path.name for path in (ROOT / "docs/tutorials").iterdir()))
-def test_a_tutorial_does_what_it_says(page, monkeypatch):
+def test_a_tutorial_does_what_it_says(page, monkeypatch, quick_builds):
     blocks = list(BLOCK.finditer((ROOT / "docs/tutorials" / page).read_text()))
     assert len(blocks) > 5
     for block, following in zip(blocks, [*blocks[1:], None], strict=True):
         if block["language"] == "sh":
             expected = following["text"] if following and following["language"] == "text" else ""
-            result = run("bash", "-ec", f"{block['text']}pwd", CXXFLAGS="-O0")
+            result = run("bash", "-ec", f"{block['text']}pwd")
             assert (result.status != 0) == ("error:" in expected), result.err
             assert [line for line in expected.splitlines() if line not in result.out + result.err] == [], result
             if result.status == 0:

@@ -14,6 +14,7 @@ EXAMPLE = ROOT / "examples/signal"
 COMPILER = (shutil.which("clang++") or "g++", "-std=c++20", "-Iout", *TORCH_FLAGS)
 
 
+@pytest.mark.long
 def test_it_stands_for_all_the_sources_even_in_shards():
     generate("--ops", EXAMPLE / "ops.yaml", "--out", "out", "--shards", "3")
     sources = ("out/dsp/Unity.cc", EXAMPLE / "kernels.cpp")

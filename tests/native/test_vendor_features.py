@@ -17,7 +17,7 @@ CHECKS = re.findall(r"^def (\w+)\(\):", (VENDOR / "checks.py").read_text(), re.M
 
 
 @pytest.fixture(scope="module")
-def device(tmp_path_factory):
+def device(tmp_path_factory, quick_environment):
     folder = tmp_path_factory.mktemp("vendor")
     assert opforge("init", "backend", folder, "--name", "toy").status == 0
     settings = yaml.safe_load((folder / "backend.yaml").read_text())
@@ -37,7 +37,7 @@ def device(tmp_path_factory):
         "csrc",
     ]
     sources = ["--impl", *kernels, "--sources", *kernels, "csrc/runtime.cpp", "csrc/autocast.cpp"]
-    result = spawn("opforge", "compile", *options, *sources, cwd=folder, CXXFLAGS="-O0")
+    result = spawn("opforge", "compile", *options, *sources, cwd=folder, **quick_environment)
     assert result.status == 0, result.err
     assert "warning" not in result.err
     return folder
