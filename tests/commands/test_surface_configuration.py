@@ -124,7 +124,7 @@ def test_an_option_takes_effect(give, options, path):
 def test_the_options_that_add_no_file_take_effect(give):
     give({"aten": "aten", "rocm": True})
     assert "ATen/hip/" in "".join(read(path) for path in Path(OUT).glob("ATen/RegisterCUDA*.cpp"))
-    assert "too old" in give(OPS | {"torch-version": "2.12"}).err
+    assert "too old" in give(OPS | {"torch-version": "2.8"}).err
     assert "glow_cpu" in give(OPS | {"impl": ["nothing.cpp"]}).err
     write("overrides/register/wrapper.cpp.j2", "// overridden\n")
     assert json.loads(give(OPS | {"templates": "overrides", "json": True}).out)["ok"]
@@ -193,7 +193,7 @@ def test_torchgen_reads_only_its_own_keys_of_the_configuration():
     assert "CPUFunctions.h" in files_in("build/aten/src/ATen")
     assert "MPSFunctions.h" not in files_in("build/aten/src/ATen")
     assert Path("chosen-cache").is_dir()
-    write("opforge.toml", toml({"torch-version": "2.12"}))
+    write("opforge.toml", toml({"torch-version": "2.8"}))
     assert "too old" in opforge("torchgen", "-s", "aten").err
 
 

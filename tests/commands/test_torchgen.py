@@ -247,9 +247,9 @@ def test_a_list_that_cannot_be_written_is_an_error():
 
 
 def test_the_release_is_the_checkouts_also_for_a_backends_own_yaml():
-    make_checkout("2.12.1")
-    assert "version.txt:1:1: error: torch 2.12 is too old" in refused()
+    make_checkout("2.8.1")
+    assert "version.txt:1:1: error: torch 2.8 is too old" in refused()
     shutil.copytree("aten/src/ATen", "third_party/xpu/yaml")
     write(Path("torchgen/gen.py"), "")
-    assert "torch 2.12 is too old" in refused("-s", "third_party/xpu/yaml")
+    assert "torch 2.8 is too old" in refused("-s", "third_party/xpu/yaml")
     assert opforge("torchgen", "-s", "third_party/xpu/yaml", "--torch-version", "2.13").status == 0

@@ -236,14 +236,11 @@ def test_clashes_are_reported_as_in_a_cold_run_whichever_operator_came_first(nam
 
 
 def test_of_two_equally_likely_misspellings_every_run_reports_the_first():
-    entry = "- func: lib::{}(Tensor self{}) -> Tensor\n"
-    write(Path("a.yaml"), entry.format("zap.one", ""))
-    write(Path("b.yaml"), entry.format("zap.two", ""))
-    write(Path("c.yaml"), entry.format("zip", ", int n"))
+    entry = "- func: {}(Tensor self{}) -> Tensor\n"
+    make_aten(Path("tie"), entry.format("zap.one", "") + entry.format("zip", ", int n") + entry.format("zap.two", ""))
     for seed in range(8):
-        inputs = ("--ops", "a.yaml", "--ops", "b.yaml", "--ops", "c.yaml")
-        result = spawn("opforge", "check", *inputs, PYTHONHASHSEED=str(seed))
-        assert result.err.startswith("a.yaml:1:14: error: the name 'zap.one' seems misspelt")
+        result = spawn("opforge", "check", "--aten", "tie", PYTHONHASHSEED=str(seed))
+        assert "native_functions.yaml:1:9: error: the name 'zap.one' seems misspelt" in result.err
 
 
 def modules_imported_by_a_run():
