@@ -42,12 +42,19 @@ def test_a_working_folder_that_is_gone_gets_a_message():
     assert (result.status, result.err) == (1, "opforge: error: the working folder no longer exists\n")
 
 
+def has_open(process_id, path):
+    try:
+        return any(entry.samefile(path) for entry in Path(f"/proc/{process_id}/fd").iterdir())
+    except FileNotFoundError:
+        return False  # The process has just closed another file.
+
+
 def test_a_run_that_waits_behind_clean_writes_the_folder_anew(operators):
     generate(*RUN)
     write(operators, OPERATORS.replace("zap", "zip"))
     with FileLock("out/.opforge/lock"):
         waiting = subprocess.Popen(GENERATE.split(), stdout=subprocess.DEVNULL)
-        while f"-> FLOCK ADVISORY WRITE {waiting.pid} " not in " ".join(Path("/proc/locks").read_text().split()):
+        while not has_open(waiting.pid, "out/.opforge/lock"):
             assert waiting.poll() is None
         shutil.rmtree("out")
     assert waiting.wait() == 0

@@ -149,6 +149,7 @@ def test_the_example_builds_a_library_that_torch_loads(tmp_path):
     assert in_torch("build/libblend.so", code) == ["0.25 0.75"]
 
 
+@pytest.mark.long
 def test_a_program_keeps_the_registrations_of_a_static_library(tmp_path):
     source = shutil.copytree(ROOT / "examples/cmake", tmp_path / "example")
     edit(source / "CMakeLists.txt", "SHARED", "STATIC")

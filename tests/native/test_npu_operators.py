@@ -47,6 +47,7 @@ print(low.item(), high.item(), torch.ops.npu.npu_high(input=torch.ones(1)).item(
 """
 
 
+@pytest.mark.long
 def test_several_outs_are_one_list_and_self_is_called_input():
     write(Path("a.yaml"), "backend: NPU\ncpp_namespace: at_npu::native\nreuse_shared: []\n")
     inputs = ["--backend", "a.yaml", "--backend", write(Path("b.yaml"), PLUGIN)]
