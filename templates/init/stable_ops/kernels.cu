@@ -20,9 +20,12 @@ Tensor toy::native::scale_add_cuda(const Tensor& self, const Tensor& other, doub
   Tensor result = torch::stable::new_empty(self, self.sizes());
   const int64_t count = result.numel(), threads = 256;
   const auto stream = static_cast<cudaStream_t>(torch::stable::accelerator::getCurrentStream(self.get_device_index()).nativeHandle());
+  // The launch stands outside the macro, which would split its arguments at the commas.
+  const auto launch = [&](const auto* a, const auto* b, auto* c) {
+    scale_add_kernel<<<count / threads + 1, threads, 0, stream>>>(a, b, c, factor, count);
+  };
   THO_DISPATCH_V2(self.scalar_type(), "scale_add", AT_WRAP([&] {
-    scale_add_kernel<<<count / threads + 1, threads, 0, stream>>>(
-        left.const_data_ptr<scalar_t>(), right.const_data_ptr<scalar_t>(), result.mutable_data_ptr<scalar_t>(), factor, count);
+    launch(left.const_data_ptr<scalar_t>(), right.const_data_ptr<scalar_t>(), result.mutable_data_ptr<scalar_t>());
   }), AT_EXPAND(AT_FLOATING_TYPES));
   const cudaError_t status = cudaGetLastError();
   STD_TORCH_CHECK(status == cudaSuccess, "scale_add: ", cudaGetErrorString(status));
