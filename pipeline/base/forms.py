@@ -140,11 +140,14 @@ class Fragment(NamedTuple):
 
 
 class Claim(NamedTuple):
-    """A C++ name that no other family may define."""
+    """A C++ name that no other family may define, or a kernel that others may share if they expect the same result."""
 
+    #: A kernel's name ends with its parameter types.
     name: str
     #: The `name.overload` of the operator that defines it.
     label: str
+    #: The return type of a kernel that may be shared.
+    returns: str = ""
 
 
 Emitted = Fragment | Claim | Form

@@ -37,6 +37,7 @@ def read_inputs(settings: Settings, recorder: Recorder) -> Inputs:
         return InputFile(path, recorder.read(path))
 
     warnings = Problems()
+    _warn_of_idle_options(settings, warnings)
     aten = _aten_folder(settings, recorder)
     operators = tags = shim_lists = None
     frames: dict[str, InputFile] = {}
@@ -83,6 +84,17 @@ def read_inputs(settings: Settings, recorder: Recorder) -> Inputs:
         ]
     )
     return Inputs(files, aten, frames, shim_headers, version, warnings, fingerprint)
+
+
+def _warn_of_idle_options(settings: Settings, warnings: Problems) -> None:
+    """These are no errors, because a released command line must keep working."""
+    if not settings.ops or settings.backends:
+        return
+    given = {"aoti": settings.aoti, "no-native-aot": settings.no_native_aot}
+    given |= {device: device in settings.emit.devices for device in ("mps", "mtia")}
+    for name, is_given in given.items():
+        if is_given:
+            warnings.warning(f"--{name} has no effect on a library", None, "leave it out")
 
 
 def _operators_path(aten: str) -> str:

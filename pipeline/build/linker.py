@@ -91,7 +91,7 @@ class Linker:
         if self.delta.clashes:
             from .clashes import report_clashes
 
-            report_clashes(self.delta.clashes, units, records, problems)
+            report_clashes(self.delta.clashes, units, problems)
         self.warnings = raise_sorted_errors(problems)
         self._plan_stamp: Stamp | None = None
         self._whole_plan: dict[str, PlannedOutput] | None = None

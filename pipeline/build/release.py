@@ -7,8 +7,13 @@ from ..base.diagnostics import Diagnostic, Place, Problems, UsageError, fail
 from ..syntax.text import decode
 from ..system.packages import code_folder
 from ..system.recorder import Recorder
+from .checkout import root_above
 
 _VERSION = re.compile(r"(\d{1,4})\.(\d{1,4})(?!\d)")
+#: Matches the line of torch/version.py that gives the version.
+VERSION_LINE = re.compile(r"""^__version__\b.*?["'](.*?)["']""", re.MULTILINE)
+_IN_CHECKOUT = os.path.join("aten", "src", "ATen")
+_IN_WHEEL = os.path.join("torchgen", "packaged", "ATen")
 #: A file with fewer operators is a vendor's or an excerpt, and not the whole of ATen.
 _OPERATORS_OF_ANY_RELEASE = 2_000
 
@@ -40,11 +45,13 @@ def find_release(asked: str | None, aten: str | None, recorder: Recorder, warnin
         return _profile_for(asked, None, warnings)
     torch_folders = [recorder.find_package("torch")]
     if aten is not None:
-        root = os.path.normpath(os.path.join(aten, "..", "..", ".."))
+        root = root_above(aten)
+        # Either the folder or the way to it may be a link.
+        spellings = (os.path.abspath(aten), os.path.realpath(aten))
         version_file = os.path.join(root, "version.txt")
-        if os.path.abspath(aten).endswith(os.path.join("aten", "src", "ATen")) and recorder.is_file(version_file):
+        if any(path.endswith(_IN_CHECKOUT) for path in spellings) and recorder.is_file(version_file):
             return _profile_for(decode(version_file, recorder.read(version_file)), Place(version_file), warnings)
-        if os.path.abspath(aten).endswith(os.path.join("torchgen", "packaged", "ATen")):
+        if any(path.endswith(_IN_WHEEL) for path in spellings):
             # This may be the wheel of another environment, which has its own torch beside it.
             torch_folders.insert(0, os.path.abspath(os.path.join(root, "torch")))
     for folder in filter(None, torch_folders):
@@ -52,7 +59,7 @@ def find_release(asked: str | None, aten: str | None, recorder: Recorder, warnin
         if not recorder.is_file(path):
             continue
         text = recorder.read(path).decode(errors="replace")
-        assignment = re.search(r"""^__version__\b.*?["'](.*?)["']""", text, re.MULTILINE)
+        assignment = VERSION_LINE.search(text)
         if assignment:
             return _profile_for(assignment[1], Place(path, text.count("\n", 0, assignment.start()) + 1), warnings)
     if aten is None:

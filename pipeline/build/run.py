@@ -181,29 +181,29 @@ class Run:
 
     # Writing.
 
-    def generate(self, *, forks_survey: bool = True) -> Summary:
+    def generate(self, *, scans_in_worker: bool = True) -> Summary:
         """Brings the whole output folder up to date.
 
-        With `forks_survey`, another core looks for touched outputs while this one runs the stages. That saves a new
+        With `scans_in_worker`, another core looks for touched outputs while this one runs the stages. That saves a new
         process an eighth of an edit, but costs a process that has imported the stages already more than it saves.
         """
         if self.is_fresh():
             return self.summary()
         self._check_before_first_lock()
         with self.locked(), ExitStack() as stack:
-            survey, state = None, self.state
-            if forks_survey and state.manifest.table.paths and self._jobs_for_stamps > 1:
-                survey = stack.enter_context(Worker(map(FolderState.touched, [state])))
-            self._emit(None, survey)
+            scan, state = None, self.state
+            if scans_in_worker and state.manifest.table.paths and self._jobs_for_stamps > 1:
+                scan = stack.enter_context(Worker(map(FolderState.touched, [state])))
+            self._emit(None, scan)
             self.finish()
         return self.summary()
 
     def emit(self, keys: Collection[str | None] | None = None) -> None:
         """Writes the outputs whose bytes differ: all, or those of some dispatch keys, where None stands for no key."""
         self._check_before_first_lock()
-        self._emit(keys, survey=None)
+        self._emit(keys, scan=None)
 
-    def _emit(self, keys: Collection[str | None] | None, survey: Worker[list[str]] | None) -> None:
+    def _emit(self, keys: Collection[str | None] | None, scan: Worker[list[str]] | None) -> None:
         with self.locked() as lock:
             self._note_damage()
             try:
@@ -211,7 +211,7 @@ class Run:
                 # What the plan has changed is written first, since a build may be waiting for just that.
                 changed = state.unwritten(keys)
                 self._write(changed)
-                touched = self._touched_besides(changed, keys, survey)
+                touched = self._touched_besides(changed, keys, scan)
                 self._write(touched)
                 if changed or touched or not self.is_planned():
                     self._save_manifest()
@@ -221,17 +221,17 @@ class Run:
                     self._stages.records.save_and_prune()
 
     def _touched_besides(
-        self, just_written: list[str], keys: Collection[str | None] | None, survey: Worker[list[str]] | None
+        self, just_written: list[str], keys: Collection[str | None] | None, scan: Worker[list[str]] | None
     ) -> list[str]:
         """Returns the other outputs of the keys that are not as they were written."""
         state = self.state
         if len(just_written) == len(state.manifest.table.paths):
             return []
-        surveyed = survey.next_result() if survey else None
-        if surveyed is None:
+        scanned = scan.next_result() if scan else None
+        if scanned is None:
             return state.touched(keys)
-        # The survey saw the folder before this run had planned and written anything.
-        return [path for path in set(surveyed).difference(just_written) if state.manifest.lists(path)]
+        # The scan saw the folder before this run had planned and written anything.
+        return [path for path in set(scanned).difference(just_written) if state.manifest.lists(path)]
 
     def finish(self) -> None:
         """Removes our files that are no longer produced. It follows the `emit` of every key."""

@@ -1,5 +1,6 @@
 """What a run is asked to do. The command line, the configuration and doit all end in one of these values."""
 
+import os
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
@@ -72,6 +73,11 @@ class Settings(NamedTuple):
     def reads_aten_formulas(self) -> bool:
         """An overlay follows the checkout's formulas, though it needs none of the autograd step's files."""
         return self.generates_aten and (self.emit.autograd or self.compile.overlay)
+
+    @property
+    def header_folders(self) -> list[str]:
+        """The folders in which the user's own headers are found."""
+        return [*self.compile.include_dirs, *(os.path.dirname(header) or "." for header in self.headers)]
 
     @property
     def owners(self) -> list[str]:

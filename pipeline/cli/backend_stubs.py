@@ -56,6 +56,8 @@ def _settings(values: argparse.Namespace, recorder: Recorder) -> Settings:
     return Settings(
         out=values.output_dir,
         cache=values.cache or configuration.cache_folder(),
+        cache_size=configuration.cache_size(),
+        jobs=configuration.values.get("jobs"),
         backends=(values.source_yaml,),
         impl=(values.impl_path,) if values.impl_path else (),
         torch_version=values.torch_version or configuration.values.get("torch-version"),

@@ -11,12 +11,11 @@ from ..base.diagnostics import Diagnostic, Place, UsageError, fail
 from ..build.run import Run
 from ..store.sealed import read_sealed, write_sealed
 from ..system.files import read_if_present, write_if_changed
+from ..system.stamps import TICK_NS
 
 #: Files beside the outputs, each with the function that returns its bytes. opforge never removes them.
 Companions = Mapping[str, Callable[[], bytes]]
 
-#: File times come from a clock that may lag the real one by this much.
-_TICK_NS = 10_000_000
 _MEMO_FORMAT = 1
 
 
@@ -37,7 +36,7 @@ def generate_for_build_system(
 ) -> None:
     """Generates, unless the run is dry, and then writes `companions` and what the options of `add_options` ask for."""
     # The stamp is dated before the inputs are read, so that an input which is saved during the run is newer.
-    started = time.time_ns() - _TICK_NS
+    started = time.time_ns() - TICK_NS
     if values.depfile and not values.stamp:
         raise UsageError(Diagnostic("--depfile needs --stamp", None, "the stamp is the target of the depfile's rule"))
     lists: Companions = {}

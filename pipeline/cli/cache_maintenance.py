@@ -15,7 +15,6 @@ from ..compile import object_cache
 from ..compile.fingerprint import compile_fingerprint
 from ..store import manifest
 from ..store.cache import RecordCache, Statistics
-from ..system.files import read_file
 
 
 def ci_key(run: Run) -> tuple[str, str]:
@@ -26,7 +25,7 @@ def ci_key(run: Run) -> tuple[str, str]:
     settings = run.settings
     prefix = f"opforge-{sys.platform}-{platform.machine()}-torch{run.inputs.version}-"
     contents = list(run.recorder.files.values())
-    compiling = list(compile_fingerprint(settings.compile, map(read_file, settings.backends)))
+    compiling = list(compile_fingerprint(settings))
     options = repr((settings.emit, settings.aoti, settings.compile.keys, settings.compile.overlay, compiling))
     return prefix + digest.of_text(" ".join([generator().identity, options, *map(digest.of_bytes, contents)])), prefix
 

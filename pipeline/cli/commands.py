@@ -16,3 +16,4 @@ COMMANDS = {
     "torchgen": "stand in for python -m torchgen.gen",
     "backend-stubs": "stand in for python -m torchgen.gen_backend_stubs",
 }
+WITHOUT_SHARED_OPTIONS = ("init", "import", "torchgen", "backend-stubs")

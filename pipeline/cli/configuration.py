@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..base.diagnostics import Diagnostic, Place, UsageError
+from ..build.settings import DEFAULT_CACHE_SIZE
 from ..syntax.text import decode
 from ..system.recorder import Recorder
 from .options import OPTIONS, checked_values
@@ -39,6 +40,9 @@ class Configuration(NamedTuple):
         if self.path is not None:
             return self.beside("cache")
         return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "opforge")
+
+    def cache_size(self) -> int:
+        return int(self.values.get("cache-size") or DEFAULT_CACHE_SIZE)
 
 
 def find_configuration(recorder: Recorder) -> Configuration:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from ..base.diagnostics import Diagnostic, Failure, UsageError, nearest
-from .commands import COMMANDS
+from .commands import COMMANDS, WITHOUT_SHARED_OPTIONS
 
 
 def run_command(arguments: Sequence[str]) -> int:
@@ -18,8 +18,23 @@ def run_command(arguments: Sequence[str]) -> int:
     except Failure as failure:
         from .report import print_failure
 
-        print_failure(failure, as_json="--json" in arguments)
+        print_failure(failure, as_json=_wants_json(arguments))
         return failure.status
+
+
+def _wants_json(arguments: Sequence[str]) -> bool:
+    """A command may fail before it has its settings, so this looks at its arguments and at the configuration itself."""
+    from ..system.recorder import Recorder
+    from .configuration import find_configuration
+
+    if "--json" in arguments:
+        return True
+    if arguments[0] not in COMMANDS.keys() - WITHOUT_SHARED_OPTIONS:
+        return False
+    try:
+        return bool(find_configuration(Recorder()).values.get("json"))
+    except Failure:
+        return False
 
 
 def _usage() -> str:

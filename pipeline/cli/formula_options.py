@@ -30,10 +30,10 @@ def _useless_options(values: Mapping[str, Any]) -> Iterator[Diagnostic]:
             "--autograd is for ATen alone", None, "give a library or a backend its formulas with --derivatives"
         )
     has_formulas = values.get("autograd") or values.get("overlay")
+    fix = "add --autograd, or run 'opforge compile --overlay'"
     if is_aten and values.get("derivatives") and not has_formulas:
-        yield Diagnostic("--derivatives has no effect on ATen's own files", None, "add --autograd, or --overlay")
+        yield Diagnostic("--derivatives has no effect on ATen's own files", None, fix)
     elif is_aten and values.get("headers") and not has_formulas:
-        fix = "add --autograd, or --overlay"
         yield Diagnostic("--headers declare what formulas call, and this run has no formulas", None, fix)
     if values.get("stable-abi") and (not values.get("ops") or values.get("backend")):
         yield Diagnostic("--stable-abi is for libraries alone", None, "give --ops, and no --backend")

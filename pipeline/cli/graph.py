@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 
-from ..base.diagnostics import Place, fail
+from ..build.run import reporting_write_errors
 from ..inspect.graph import Task, task_graph
 from ..inspect.picture import svg
 from .options import INPUT_OPTIONS, RUN_OPTIONS
@@ -35,11 +35,8 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _save(picture: str, path: str) -> None:
-    try:
-        with open(path, "w", encoding="utf-8", newline="\n") as file:
-            file.write(picture + "\n")
-    except OSError as error:
-        raise fail(f"cannot write here: {error.strerror}", Place(path)) from None
+    with reporting_write_errors(path), open(path, "w", encoding="utf-8", newline="\n") as file:
+        file.write(picture + "\n")
 
 
 def _task_fields(task: Task) -> JsonFields:

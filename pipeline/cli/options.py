@@ -94,7 +94,7 @@ INPUT_OPTIONS = (
     Option("torch-version", TEXT, "the release whose rules apply", "X.Y"),
     Option("shards", COUNT, "Register files per key for a library or a backend, or autograd sources for ATen", "N"),
     Option("templates", PATH, "a folder of Jinja templates that override ours", "DIR"),
-    Option("rocm", FLAG, "ATen: write the CUDA keys for ROCm"),
+    Option("rocm", FLAG, "write the CUDA keys for ROCm"),
     Option("mps", FLAG, "ATen: include the MPS keys"),
     Option("xpu", FLAG, "ATen: include the XPU keys"),
     Option("mtia", FLAG, "ATen: include the MTIA key"),
@@ -102,6 +102,8 @@ INPUT_OPTIONS = (
     Option("autograd", FLAG, "ATen: write the autograd kernels and backward nodes too"),
     Option("no-native-aot", FLAG, "ATen: leave out the hooks for native-AOT kernels (torch 2.15 on)"),
 )
+#: The options that each bring a device's keys into ATen.
+DEVICE_FLAGS = ("mps", "xpu", "mtia")
 RUN_OPTIONS = (
     Option("out", PATH, "the output folder (default: build/generated)", "DIR"),
     Option("cache", PATH, "the cache folder", "DIR"),

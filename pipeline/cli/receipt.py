@@ -16,6 +16,7 @@ from collections.abc import Sequence
 from ..base import digest
 from ..store.output_table import OutputTable
 from ..system.observations import LOOK_AGAIN, Observation
+from ..system.paths import BOOKKEEPING
 from ..system.stamps import Stamp, stamp_of, stamps_in
 
 #: The output folder when neither the command line nor the configuration names one.
@@ -30,7 +31,7 @@ def receipt_path(arguments: Sequence[str]) -> str:
             out = argument.removeprefix("--out=")
         elif argument == "--out" and position + 1 < len(arguments):
             out = arguments[position + 1]
-    return os.path.join(out, ".opforge", "receipt")
+    return os.path.join(out, BOOKKEEPING, "receipt")
 
 
 def encode_receipt(

@@ -8,13 +8,13 @@ from typing import Any
 
 from ..base.locations import SHIM_FOLDER, SideFolder, Step
 from ..build.run import Run
-from ..build.settings import DEFAULT_CACHE_SIZE, Settings
+from ..build.settings import Settings
 from ..products.options import TORCHGEN_STYLE, EmitOptions, shim_devices
 from ..syntax.text import decode
 from ..system.recorder import Recorder
 from . import build_files
 from .configuration import find_configuration
-from .options import COUNT, PATH
+from .options import COUNT, DEVICE_FLAGS, PATH
 from .parser import Parser
 from .report import print_summary, show_progress
 
@@ -97,7 +97,7 @@ def _settings(values: argparse.Namespace, recorder: Recorder) -> Settings:
     return Settings(
         out=values.install_dir,
         cache=values.cache or configuration.cache_folder(),
-        cache_size=configuration.values.get("cache-size") or DEFAULT_CACHE_SIZE,
+        cache_size=configuration.cache_size(),
         # To the other commands, a bare `torch` means the installed wheel.
         aten="./torch" if values.source_path == "torch" else values.source_path,
         torch_version=version or _version_of_working_folder(values.source_path, recorder),
@@ -135,7 +135,7 @@ def _emit_options(values: argparse.Namespace, *, headeronly_apart: bool) -> Emit
         per_operator_headers=values.per_operator_headers,
         fine_shards=values.fine_shards,
         rocm=values.rocm,
-        devices=tuple(name for name in ("mps", "xpu", "mtia") if getattr(values, name) or name in implied_devices),
+        devices=tuple(name for name in DEVICE_FLAGS if getattr(values, name) or name in implied_devices),
         only_keys=tuple(sorted(set(values.backend_whitelist or ()))),
         static_dispatch=tuple(dict.fromkeys(values.static_dispatch_backend or ())),
         selected=selected,

@@ -38,11 +38,12 @@ def _run_once(parser: Parser, values: Namespace, *, as_json: bool) -> Recorder:
     try:
         run = Run(parser.settings(values, recorder), recorder, show_progress)
         as_json = run.settings.json
-        print_summary(run.generate(forks_survey=False), as_json=as_json)
+        print_summary(run.generate(scans_in_worker=False), as_json=as_json)
         if values.compile:
             from .compile import compile_and_report
 
-            _follow_sources(run.settings.compile.sources, run.settings.compile.include_dirs, run.recorder)
+            options = run.settings.compile
+            _follow_sources([*options.sources, *run.settings.headers], options.include_dirs, run.recorder)
             compile_and_report(run)
     except Failure as failure:
         print_result("failed; waiting for the next save", failure.diagnostics, {}, as_json=as_json)
@@ -50,7 +51,7 @@ def _run_once(parser: Parser, values: Namespace, *, as_json: bool) -> Recorder:
 
 
 def _follow_sources(sources: Sequence[str], include_folders: Sequence[str], recorder: Recorder) -> None:
-    """Adds the user's sources to the inputs, with the headers beside them and in the include folders."""
+    """Adds the user's C++ files to the inputs, with the headers beside them and in the include folders."""
     for source in sources:
         recorder.follow(source)
     folders = [os.path.dirname(source) or "." for source in sources]

@@ -1,1 +1,1 @@
-"""Builds generated files into a library that the installed torch loads. ninja schedules, and ccache caches."""
+"""Compiles the generated code and the user's sources, and links them into a shared library."""

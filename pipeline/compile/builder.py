@@ -20,7 +20,7 @@ from . import cuda, object_cache
 from .ccache import Ccache
 from .commands import Command, Commands
 from .compilation import Compilation, Outcome, Result
-from .inputs import InputFiles
+from .inputs import CompilerInputs
 from .job import CompileJob, TranslationUnit
 from .keeping import Keeper
 from .precompiled import PrecompiledHeaders
@@ -44,7 +44,7 @@ def lock_build_folder(path: Path) -> FileLock:
     """Waits until no other build uses the folder, and returns its lock. The folder is made if it is missing."""
     lock = FileLock(path / "lock")
     if (path / "build.ninja").exists():
-        # The first release built with ninja. Nothing reads its files, one of which has 400 MB.
+        # A folder of format 1 has ninja's build files. Nothing reads them, and one has 400 MB.
         for pattern in ("objects/*", "bin/*", "*prelude*", ".ninja*", "*.ninja"):
             for file in path.glob(pattern):
                 file.unlink()
@@ -69,7 +69,7 @@ class ObjectBuilder:
         self._torch = torch
         self._compiler = compiler
         self._report = report
-        self._files = InputFiles(job.working_folder, lock.wait_for_next_tick(), planned)
+        self._files = CompilerInputs(job.working_folder, lock.wait_for_next_tick(), planned)
         self._commands = Commands(job, torch, compiler)
         self._command_of = {unit: self._commands.of(unit) for unit in job.translation_units}
         self._receipts = Receipts(job, self._files)

@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 from ..system.depfiles import read_depfile, write_depfile
 from ..system.lock import FileLock
+from ..system.paths import BOOKKEEPING
 from .ccache import Ccache
 from .commands import Command
-from .inputs import InputFiles
+from .inputs import CompilerInputs
 from .job import CompileJob
 from .receipts import Receipts
 from .user_flags import files_named_by
@@ -57,7 +58,9 @@ class Shortcut(NamedTuple):
 class Compilation:
     """Runs the commands of one build. Several threads may call `make` at once."""
 
-    def __init__(self, job: CompileJob, files: InputFiles, receipts: Receipts, ccache: Ccache, lock: FileLock) -> None:
+    def __init__(
+        self, job: CompileJob, files: CompilerInputs, receipts: Receipts, ccache: Ccache, lock: FileLock
+    ) -> None:
         self._job = job
         self._files = files
         self._receipts = receipts
@@ -125,5 +128,5 @@ class Compilation:
         # clang lists the files in a precompiled header by absolute path.
         prefix = os.path.join(self._job.working_folder, "")
         names = [name.removeprefix(prefix) for name in (*listed, *shortcut.inputs)]
-        names = [name for name in names if f".opforge/compile/{PRECOMPILED}/" not in name]
+        names = [name for name in names if f"{BOOKKEEPING}/compile/{PRECOMPILED}/" not in name]
         return tuple(dict.fromkeys([*names, *files_named_by(command.driver.user_flags)]))

@@ -30,7 +30,7 @@ def write_called_entry_points(job: CompileJob, spec: LibrarySpec, callers: Itera
             whole = spec.code.section_of_families(shards, [name for shard in shards for name in shard.units])
             section = _defining_only(names, whole, in_lean_copies)
             if section.fragments_by_unit:
-                yield TranslationUnit(overlay.write_extract(f"EntryPoints{key}.cpp", [section], spec.code))
+                yield TranslationUnit(overlay.write_excerpt(f"EntryPoints{key}.cpp", [section], spec.code))
 
 
 def _functions_named_in(contents: bytes, namespace: str) -> set[str]:

@@ -2,23 +2,24 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 from ..base import digest
 from ..base.diagnostics import Failure
-from ..build.settings import CompileOptions
+from ..build.settings import Settings
 from ..system.environment import COMPILER_VARIABLES
 from ..system.files import read_file
 from . import cuda, user_flags
+from .include_lines import headers_in
 from .toolchain import find_compiler, find_torch
 
-_INCLUDE = re.compile(rb'#[ \t]*include[ \t]*[<"]([^>"\n]+)')
 _INCLUDE_FLAG = re.compile(r"^(-I|-isystem|-iquote|-idirafter)")
 
 
-def compile_fingerprint(options: CompileOptions, other_texts: Iterable[bytes]) -> Iterator[str]:
-    """Yields words that hold no path of the checkout. `other_texts`, such as a backend's YAML, may name headers."""
+def compile_fingerprint(settings: Settings) -> Iterator[str]:
+    """Yields words that hold no path of the checkout."""
+    options = settings.compile
     # Where nothing can be compiled, the cache holds only records.
     with suppress(Failure):
         yield find_torch().version
@@ -30,21 +31,16 @@ def compile_fingerprint(options: CompileOptions, other_texts: Iterable[bytes]) -
 
     given = [*user_flags.flags_from_environment("CXXFLAGS"), *user_flags.flags_from_environment("CUDAFLAGS")]
     flags = list(user_flags.with_response_files(given))
-    folders = [*options.include_dirs, *filter(os.path.isdir, (_INCLUDE_FLAG.sub("", flag) for flag in flags))]
+    folders = [*settings.header_folders, *filter(os.path.isdir, (_INCLUDE_FLAG.sub("", flag) for flag in flags))]
     folders += filter(None, os.environ.get("CPATH", "").split(os.pathsep))
-    names = [*options.sources, *user_flags.files_named_by(flags)]
-    for text in other_texts:
-        names += _headers_in(text, folders)
+    names = [*options.sources, *settings.headers, *user_flags.files_named_by(flags)]
+    # A backend's YAML may name headers too.
+    for backend in settings.backends:
+        names += headers_in(read_file(backend), folders)
     seen = set()
     for name in names:
         if os.path.realpath(name) not in seen:
             seen.add(os.path.realpath(name))
             text = read_file(name)
             yield digest.of_bytes(text)
-            names += _headers_in(text, [os.path.dirname(name), *folders])
-
-
-def _headers_in(text: bytes, folders: list[str]) -> list[str]:
-    """Returns every file that an `#include` may mean, whichever `#if` it stands under."""
-    candidates = [os.path.join(folder, os.fsdecode(name)) for name in _INCLUDE.findall(text) for folder in folders]
-    return list(filter(os.path.isfile, candidates))
+            names += headers_in(text, [os.path.dirname(name), *folders])

@@ -11,6 +11,7 @@ from ..model.registration import IndexedFamily
 from ..products.autograd.nodes import reverse_code
 from ..syntax.cpp_expression import Expression
 from .generated import GeneratedCode, Section
+from .library import symbol_name
 
 #: For the functions that generated code calls and the wheel hides: their namespace, and the checkout's file for them.
 _HIDDEN = {
@@ -27,16 +28,18 @@ class _Pasted(NamedTuple):
 
 
 def _pasted_formulas(family: IndexedFamily) -> Iterator[_Pasted]:
-    for derivative in family.autograd.derivatives if family.autograd else ():
+    if family.autograd is None:
+        return
+    for derivative in family.autograd.derivatives:
         formulas, node = derivative.formulas, derivative.node
         if formulas is None:
             continue
         expressions = [formula.expression for formula in (*formulas.forward, *formulas.reverse)]
         for expression in filter(None, [*expressions, formulas.condition]):
             yield _Pasted(expression, expression.text)
-        for gradient in node.gradients if node else ():
-            assert node is not None
-            yield _Pasted(gradient.formula.expression, reverse_code(gradient, node))
+        if node is not None:
+            for gradient in node.gradients:
+                yield _Pasted(gradient.formula.expression, reverse_code(gradient, node))
 
 
 def place_in_formula(line: str, column: int, family: IndexedFamily) -> Place | None:
@@ -67,7 +70,7 @@ class MissingFunctions:
 
     def add(self, demangled: str, sections: Iterable[Section]) -> bool:
         """Returns whether the symbol is one for this class to report. `sections` are of the sources that need it."""
-        qualified_name = re.sub(r"\[abi:\w+\]", "", demangled.partition("(")[0])
+        qualified_name = symbol_name(demangled)
         name = qualified_name.partition("<")[0].rpartition("::")[2] if "::" in qualified_name else qualified_name
         place = self._first_mention(name, sections)
         for namespace, file in _HIDDEN.items():
@@ -94,7 +97,9 @@ class MissingFunctions:
                 facts = [fragment.fact for fragment in fragments if name in fragment.text]
                 is_named = any(fact is not None and fact.role is Role.DERIVATIVE for fact in facts)
                 family = self._code.family(unit) if is_named else None
-                for expression, _ in _pasted_formulas(family) if family else ():
+                if family is None:
+                    continue
+                for expression, _ in _pasted_formulas(family):
                     if mention := expression.mention(name):
                         return expression.place_of(mention)
         return None

@@ -44,7 +44,7 @@ class GeneratedCode:
         #: The outputs that are C++ sources.
         self.sources = [output for path, output in self.outputs.items() if path.endswith(".cpp")]
         #: The sections of each source that is put together from fragments of outputs, and is no output itself.
-        self.extracts: dict[Path, list[Section]] = {}
+        self.excerpts: dict[Path, list[Section]] = {}
         self._sections: dict[str, Section] = {}
         self._families: dict[Unit, IndexedFamily | None] = {}
 
@@ -73,12 +73,12 @@ class GeneratedCode:
         return Section(self.frame(shards[0]), shards[0].form.key, fragments_by_unit)
 
     def sections_of_file(self, file: Path) -> list[Section]:
-        """Returns the sections of an output or an extract. Any other file, such as one of the user's, has none."""
+        """Returns the sections of an output or an excerpt. Any other file, such as one of the user's, has none."""
         if file.is_relative_to(self.out):
             output = self.outputs.get(str(file.relative_to(self.out)))
             if output is not None:
                 return [self.section(output)]
-        return self.extracts.get(file, [])
+        return self.excerpts.get(file, [])
 
     def family(self, unit: Unit) -> IndexedFamily | None:
         """Returns the model of a family, which is parsed again for this."""

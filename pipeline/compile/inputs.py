@@ -10,7 +10,7 @@ from ..base.digest import Digest
 from ..system.stamps import NO_STAMP, Stamp, stamp_of_status, stamps_of_targets
 
 
-class InputFiles:
+class CompilerInputs:
     """Reads each file once in a build. Contents decide what is up to date, so no way of replacing a file hides it."""
 
     def __init__(self, working_folder: Path, started_ns: int, planned: Mapping[str, bytes | None] = {}) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
+from ..system.paths import BOOKKEEPING
 from .remote import RemoteCache
 
 
@@ -66,4 +67,4 @@ class CompileJob:
 
 def build_folder_of(out: Path) -> Path:
     """Returns the folder that holds the objects of the output folder `out`."""
-    return out / ".opforge" / "compile"
+    return out / BOOKKEEPING / "compile"

@@ -15,7 +15,7 @@ from ..keep.verdict import find_difference, reason_to_compile
 from .commands import Command, Commands
 from .compilation import USAGE_SUFFIX
 from .cuda import is_cuda_source
-from .inputs import InputFiles
+from .inputs import CompilerInputs
 from .job import CompileJob
 from .receipts import Receipts
 
@@ -26,7 +26,7 @@ OTHER_CHANGE = "it, a header or a flag has changed since it was compiled"
 class Keeper:
     """Reviews the outdated objects of one build. Several threads may call `review` at once."""
 
-    def __init__(self, job: CompileJob, commands: Commands, files: InputFiles, receipts: Receipts) -> None:
+    def __init__(self, job: CompileJob, commands: Commands, files: CompilerInputs, receipts: Receipts) -> None:
         self._job = job
         self._commands = commands
         self._files = files

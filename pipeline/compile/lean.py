@@ -98,9 +98,9 @@ class LeanFiles:
             self._memos.add(copy, CopyMemo(ingredients, digest.of_bytes(content), type_entries))
         return copy
 
-    def copy_of_extract(self, source: Path, form: LeanForm) -> Path:
+    def copy_of_excerpt(self, source: Path, form: LeanForm) -> Path:
         """Returns the path of the lean copy of an overlay's Register file."""
-        (section,) = self._code.extracts[source]
+        (section,) = self._code.excerpts[source]
         self._write_copy(source, section, form)
         return self._copy_path(source)
 

@@ -105,3 +105,9 @@ def check_replaceable(library: Path, user_files: Iterable[Path]) -> None:
     is_elf = _ELF_MAGIC.startswith(header[: len(_ELF_MAGIC)])
     if not is_elf or (len(header) == _ELF_TYPE.stop and header[_ELF_TYPE] != _SHARED_OBJECT):
         raise fail(f"{library} is not a library, and would be overwritten", fix="choose another --library")
+
+
+def symbol_name(demangled: str) -> str:
+    """Returns a symbol's qualified name, without its parameters and ABI tags."""
+    name, _, _ = demangled.partition("(")
+    return re.sub(r"\[abi:\w+\]", "", name)

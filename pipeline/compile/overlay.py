@@ -8,6 +8,7 @@ from ..base.forms import Fragment, Output, OwnFrame, Role
 from ..link.frames import Frame, FrameText
 from ..link.plan import PlannedOutput
 from ..products import mutation_tracking
+from ..products.mutation_tracking import MUTATION_HEADER
 from ..system.files import write_if_changed
 from ..targets.unit import Unit
 from .generated import GeneratedCode, Section
@@ -31,9 +32,8 @@ TORCH_LIBRARY_FRAGMENT(aten, m) {
 }
 ${schema_registrations}
 """)
-_MUTATION_HEADER = "MutationSupport.h"
 _TRACKING_FRAME = OwnFrame(f"""
-#include "{_MUTATION_HEADER}"
+#include "{MUTATION_HEADER.name}"
 
 ${{schema_registrations}}
 """)
@@ -64,10 +64,10 @@ def write_new_operators(code: GeneratedCode, difference: WheelDifference, *, wit
     if tracking.fragments():
         (aten,) = code.targets
         write_if_changed(
-            overlay_folder(code) / _MUTATION_HEADER, mutation_tracking.MUTATION_HEADER.text(aten.context).encode()
+            overlay_folder(code) / MUTATION_HEADER.name, mutation_tracking.MUTATION_HEADER.text(aten.context).encode()
         )
         sections.append(tracking)
-    return write_extract("NewOperators.cpp", sections, code)
+    return write_excerpt("NewOperators.cpp", sections, code)
 
 
 def _tracking_section(
@@ -99,7 +99,7 @@ def write_changed_registrations(code: GeneratedCode, difference: WheelDifference
     for key in sorted(families):
         shards = [output for output in code.sources if output.form.key == key]
         section = _registering_only(labels[key], code.section_of_families(shards, families[key]))
-        sources[key] = write_extract(f"Register{key}.cpp", [section], code)
+        sources[key] = write_excerpt(f"Register{key}.cpp", [section], code)
     return sources
 
 
@@ -122,8 +122,8 @@ def overlay_folder(code: GeneratedCode) -> Path:
     return build_folder_of(code.out) / "overlay"
 
 
-def write_extract(name: str, sections: list[Section], code: GeneratedCode) -> Path:
+def write_excerpt(name: str, sections: list[Section], code: GeneratedCode) -> Path:
     path = overlay_folder(code) / name
     write_if_changed(path, b"".join(section.content() for section in sections))
-    code.extracts[path] = sections
+    code.excerpts[path] = sections
     return path

@@ -10,16 +10,16 @@ from ..base.locations import Step
 from ..cpp.types import string_literal
 from ..link.frames import Frame, FrameText
 from ..link.plan import PlannedOutput
-from ..model.autograd.deriving import IN_PLACE_OR_VIEW
 from ..products.autograd import standalone
 from ..products.autograd.aten import SUPPORT_HEADER
 from ..products.autograd.aten_files import include_line
 from ..products.autograd.style import OVERLAY
 from ..products.context import BANNER
+from ..profiles.profile import IN_PLACE_OR_VIEW
 from ..system.files import write_if_changed
 from .generated import GeneratedCode, Section
 from .job import build_folder_of
-from .overlay import overlay_folder, write_extract
+from .overlay import overlay_folder, write_excerpt
 from .wheel import RegistrationName, WheelDifference
 
 _SOURCE = "Derivatives.cpp"
@@ -56,7 +56,7 @@ def write_changed_derivatives(code: GeneratedCode, difference: WheelDifference, 
         output = Output(_SOURCE, _SOURCE)
         fragments = standalone.family_fragments(family.name, autograd, derivatives, views, output, OVERLAY, context)
         fragments_by_unit[unit] = list(fragments)
-    return write_extract(_SOURCE, [Section(Frame(form, FrameText, Problems()), None, fragments_by_unit)], code)
+    return write_excerpt(_SOURCE, [Section(Frame(form, FrameText, Problems()), None, fragments_by_unit)], code)
 
 
 def _include_helpers(checkout: Path, folder: Path) -> str:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from .inputs import InputFiles
+from .inputs import CompilerInputs
 
 #: A source of our own has this line after the headers that it wants precompiled.
 END_OF_PRELUDE = "namespace at {} // This ends the prelude.\n"
@@ -38,7 +38,7 @@ _STANDARD_HEADERS = """
 class PreludeFinder:
     """Reads the beginnings of sources. All names are the compiler's."""
 
-    def __init__(self, files: InputFiles, out: str, torch_folders: list[Path]) -> None:
+    def __init__(self, files: CompilerInputs, out: str, torch_folders: list[Path]) -> None:
         self._files = files
         self._out = out
         self._torch_folders = [str(folder) for folder in torch_folders]

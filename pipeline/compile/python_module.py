@@ -33,7 +33,9 @@ def write_module(path: Path, library: Path, code: GeneratedCode, difference: Whe
     by_name: dict[str, list[Operator]] = {}
     for unit in aten.units:
         family = code.family(unit) if unit.name in difference.added else None
-        for operator in family.operators if family else ():
+        if family is None:
+            continue
+        for operator in family.operators:
             if operator.label in difference.added[unit.name] and operator.namespace == "aten":
                 by_name.setdefault(operator.name.base, []).append(operator)
     lines = [f"_load({library.name!a})", *[_adding(name, overloads) for name, overloads in by_name.items()]]

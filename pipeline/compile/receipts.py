@@ -10,7 +10,7 @@ from ..base.digest import Digest
 from ..keep.storage import generated_header, remember_header
 from ..store.sealed import read_sealed, write_sealed
 from .commands import Command
-from .inputs import InputFiles
+from .inputs import CompilerInputs
 from .job import CompileJob
 from .toolchain import digest_of_words
 
@@ -49,7 +49,7 @@ def _size_and_time(output: Path) -> list[int]:
 class Receipts:
     """Checks and writes the receipts of one build."""
 
-    def __init__(self, job: CompileJob, files: InputFiles) -> None:
+    def __init__(self, job: CompileJob, files: CompilerInputs) -> None:
         self._job = job
         self._files = files
         self._remembered: set[str] = set()

@@ -131,8 +131,10 @@ def _ask(
             return question(
                 sources, ObjectBuilder(sources.job, torch, compiler, lock, CompileReport(spec.path), planned)
             )
+    except UsageError:
+        raise
     except (Failure, OSError):
-        return None  # There may be no compiler.
+        return None  # The compiler, torch or a source may be missing, which only `compile` needs to report.
 
 
 def _reported(units: Iterable[TranslationUnit]) -> list[Path]:

@@ -165,7 +165,7 @@ class _GeneratedSources:
         lean_forms = self._aten_lean_forms()
         for key, source in overlay.write_changed_registrations(self._code, difference).items():
             if key in lean_forms:
-                self._add(TranslationUnit(source, substitute=self.lean.copy_of_extract(source, lean_forms[key])), key)
+                self._add(TranslationUnit(source, substitute=self.lean.copy_of_excerpt(source, lean_forms[key])), key)
             else:
                 self._add(TranslationUnit(source), key)
 

@@ -11,6 +11,7 @@ from ..base.diagnostics import Diagnostic, Failure, Place, UsageError, fail
 from ..build.run import Run
 from ..profiles.profile import load_profile
 from ..system.files import read_file
+from ..system.paths import BOOKKEEPING, CPP_SUFFIXES
 from ..targets.aten import AtenTarget
 from .cuda import is_cuda_source
 from .generated import GeneratedCode
@@ -20,7 +21,6 @@ from .toolchain import Torch
 from .user_flags import may_name_relative_paths, split_words
 from .wheel import WheelDifference, compare_with_wheel
 
-_SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C", ".cu")
 _PREBUILT_NAME = re.compile(r".*\.(o|a|so(\.\d+)*)", re.DOTALL)
 #: A library's default name is cut to this many characters, so that many namespaces still give a valid file name.
 _LONGEST_NAME = 100
@@ -82,6 +82,11 @@ def library_spec(run: Run, torch: Torch) -> LibrarySpec:
     )
 
 
+def is_source(name: str) -> bool:
+    """Whether one of the `--sources` is to be compiled, and not only linked."""
+    return name.endswith(CPP_SUFFIXES) or is_cuda_source(Path(name))
+
+
 def absolute_path(name: str) -> Path:
     """Resolves only a leading `..`. A compiler looks for a header beside a symbolic link, not beside its target."""
     folder, parts = Path.cwd(), Path(name).parts
@@ -96,7 +101,7 @@ def _default_path(code: GeneratedCode, *, overlay: bool) -> Path:
         name = "operators"
     if overlay:
         name += "_overlay"
-    return code.out / ".opforge" / f"lib{name}.so"
+    return code.out / BOOKKEEPING / f"lib{name}.so"
 
 
 def _find_launcher(text: str) -> tuple[str, ...]:
@@ -115,7 +120,7 @@ def _divide_user_files(names: Iterable[str]) -> tuple[list[Path], list[Path]]:
     sources: dict[str, Path] = {}
     prebuilt: dict[str, Path] = {}
     for name in names:
-        if name.endswith(_SOURCE_SUFFIXES):
+        if is_source(name):
             read_file(name)
             sources.setdefault(os.path.realpath(name), absolute_path(name))
         elif not os.path.isfile(name):

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ..base import digest
 from ..base.diagnostics import fail
 from ..base.digest import Digest
+from ..build.release import VERSION_LINE
 from ..system.packages import installed_package
 from .user_flags import flags_from_environment
 
@@ -34,7 +35,7 @@ class Torch(NamedTuple):
     @property
     def version(self) -> str:
         """The whole version, such as "2.13.0+cpu"."""
-        match = re.search(r"__version__ = ['\"]([^'\"]+)", (self.root / "version.py").read_text("utf-8"))
+        match = VERSION_LINE.search((self.root / "version.py").read_text("utf-8"))
         return match[1] if match else "unknown"
 
     @property
@@ -142,12 +143,11 @@ def fast_linker_flags(compiler: Compiler, user_flags: Sequence[str]) -> list[str
     return []
 
 
-def run_tool(command: Sequence[str], *, stdin: str = "", cwd: Path | None = None) -> subprocess.CompletedProcess[str]:
+def run_tool(command: Sequence[str], *, stdin: str = "") -> subprocess.CompletedProcess[str]:
     """Runs a program and captures its output. The locale is C, as we read that output and expect English."""
     return subprocess.run(
         command,
         input=stdin,
-        cwd=cwd,
         env={**os.environ, "LC_ALL": "C"},
         capture_output=True,
         encoding="utf-8",

@@ -12,6 +12,7 @@ from ..targets.user_functions import UserFunction
 from . import library
 from .formula_errors import MissingFunctions
 from .generated import GeneratedCode, Section, registered_labels
+from .library import symbol_name
 from .wheel import RegistrationName, WheelDifference
 
 #: Enough of the demangler's spellings, each with ours, to tell overloads apart.
@@ -64,7 +65,7 @@ def classify_undefined(
         if uses.functions and is_users_kernel:
             undefined.errors.append(_unwritten_function_error(_closest_overloads(uses.functions, demangled)[0]))
         elif difference is not None and uses.registrations and is_only_in_generated_code:
-            undefined.hidden[symbol] = _qualified_name(demangled)
+            undefined.hidden[symbol] = symbol_name(demangled)
             undefined.left_to_stock |= uses.registrations
         else:
             undefined.errors.append(_unknown_symbol_error(demangled, referrers))
@@ -72,14 +73,8 @@ def classify_undefined(
     return undefined
 
 
-def _qualified_name(demangled: str) -> str:
-    """Returns a symbol's name without its parameters and ABI tags."""
-    name, _, _ = demangled.partition("(")
-    return re.sub(r"\[abi:\w+\]", "", name)
-
-
 def _find_uses(demangled: str, sections: Iterable[Section], code: GeneratedCode) -> _Uses:
-    name = _qualified_name(demangled)
+    name = symbol_name(demangled)
     # Generated code names a structured kernel by its struct.
     _, _, identifier = name.removesuffix("::impl").removesuffix("::meta").rpartition("::")
     # The symbol may be anything that a fragment refers to, such as a vtable or a dispatch stub, and no fact lists all

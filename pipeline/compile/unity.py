@@ -9,7 +9,7 @@ from ..link.plan import PlannedOutput
 from ..products.unity import DERIVATIVES_FORM, UNITY_FORM
 from ..system.files import write_if_changed
 from .headers import include_lines
-from .inputs import InputFiles
+from .inputs import CompilerInputs
 from .job import TranslationUnit, build_folder_of
 from .prelude import END_OF_PRELUDE, PreludeFinder
 from .spec import LibrarySpec
@@ -37,12 +37,12 @@ def write_small_libraries(
         path = build_folder_of(code.out) / "unity" / unity.path
         text = _prelude_of_kernels(spec, torch) + END_OF_PRELUDE + include_lines(part.path for part in parts)
         write_if_changed(path, text.encode())
-        code.extracts[path] = [code.section(part) for part in parts]
+        code.excerpts[path] = [code.section(part) for part in parts]
         yield TranslationUnit(path, parts=tuple(code.out / part.path for part in parts))
 
 
 def _prelude_of_kernels(spec: LibrarySpec, torch: Torch) -> str:
     """Returns the first harmless prelude of the user's sources. With it, ours shares their precompiled header."""
-    finder = PreludeFinder(InputFiles(spec.working_folder, started_ns=0), str(spec.code.out), torch.include_folders)
+    finder = PreludeFinder(CompilerInputs(spec.working_folder, started_ns=0), str(spec.code.out), torch.include_folders)
     preludes = (finder.prelude_of(str(source)) for source in spec.user_sources)
     return next(filter(_HARMLESS_PRELUDE.fullmatch, preludes), "")

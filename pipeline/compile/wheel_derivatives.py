@@ -3,13 +3,13 @@
 Two derivatives are the same if they give the same C++, so an edit of white space or of another entry changes nothing.
 """
 
-from ..model.autograd.deriving import IN_PLACE_OR_VIEW
 from ..model.registration import IndexedFamily
 from ..products.autograd import views
 from ..products.autograd.kernels import kernel_definition, shared_kernel
 from ..products.autograd.nodes import node_class, node_methods
 from ..products.autograd.style import IN_TREE, OVERLAY
 from ..products.context import Context
+from ..profiles.profile import IN_PLACE_OR_VIEW
 
 
 def derivative_texts(family: IndexedFamily | None, context: Context) -> dict[tuple[str, str], str]:

@@ -4,7 +4,6 @@ The linker's delta says which units have changed. `LastRun` adds the names that 
 parts of a salt, and of the frames. Nothing here assembles a file, or writes to the output folder.
 """
 
-import os
 from collections.abc import Sequence
 
 from ..base import digest
@@ -63,7 +62,7 @@ class Comparison:
                 reasons[path] = _listed(self._causes_of(path))
             elif path in unwritten:
                 reasons[path] = _UNFINISHED
-            elif os.path.lexists(self._run.folder.locate(path) or ""):
+            elif self._run.folder.has(path):
                 reasons[path] = "it was edited after it was generated"
             else:
                 reasons[path] = "it was deleted"

@@ -7,7 +7,6 @@ from ..base.diagnostics import Problems
 from ..model.backend import LAYOUTS
 from ..model.operator import Group, Operator
 from ..model.registration import IndexedFamily, Registration, Route
-from ..products.register.routes import struct_name
 from ..profiles.backend_facts import backend_facts
 from ..profiles.profile import EXPLICIT, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL
 from ..targets.backend import BackendTarget
@@ -85,7 +84,7 @@ def _called_variant(registration: Registration, group: Group) -> Operator:
 def _kernel_name(registration: Registration) -> str:
     kernel = registration.kernel
     assert kernel is not None
-    return struct_name(kernel) if kernel.structured else kernel.name
+    return kernel.struct_name if kernel.structured else kernel.name
 
 
 def _with_key(detail: str, registration: Registration, backend_key: str) -> str:

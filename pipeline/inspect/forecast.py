@@ -24,7 +24,7 @@ def forecast(run: Run) -> Forecast:
     comparison = Comparison(run)
     state = run.planned_state()
     write = comparison.reasons_by_path(_differing(run, state.touched()))
-    remove = [path for path in state.leftovers() if os.path.lexists(run.folder.locate(path) or "")]
+    remove = [path for path in state.leftovers() if run.folder.has(path)]
     return Forecast(comparison.changes, comparison.families, write, remove)
 
 

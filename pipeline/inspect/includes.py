@@ -5,8 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 from ..build.run import Run
+from ..compile.include_lines import included_names
+from ..compile.spec import is_source
 
-_INCLUDE = re.compile(rb'#[ \t]*include[ \t]*[<"]([^>"\n]+)')
 #: The lines that include the umbrella headers, which a compile with per-operator headers skips.
 _UMBRELLA_INCLUDES = re.compile(rb"#ifndef AT_PER_OPERATOR_HEADERS\n(?:#include.*\n)*")
 
@@ -35,17 +36,17 @@ def _includers(run: Run) -> dict[str, list[str]]:
     linker = run.check()
     plan = linker.plan()
     linker.prepare(plan.values())
-    includes = {path: _included_by(path, content, plan) for path, content in linker.contents(list(plan.values()))}
+    includes = {path: _included_by(path, content, plan, ()) for path, content in linker.contents(list(plan.values()))}
     includers: dict[str, list[str]] = {}
     for path in reversed(plan):
         for included in includes[path]:
             includers.setdefault(included, []).append(path)
 
-    unread = list(run.settings.compile.sources)
+    unread = list(filter(is_source, run.settings.compile.sources))
     seen = {*unread, *plan}
     while unread:
         path = unread.pop()
-        for included in _included_by(path, run.recorder.read(path), plan):
+        for included in _included_by(path, run.recorder.read(path), plan, run.settings.header_folders):
             includers.setdefault(included, []).append(path)
             if included not in seen and os.path.isfile(included):
                 seen.add(included)
@@ -53,12 +54,12 @@ def _includers(run: Run) -> dict[str, list[str]]:
     return includers
 
 
-def _included_by(path: str, text: bytes, outputs: Mapping[str, object]) -> list[str]:
-    """Returns the files that a file includes. A name that is no output's is taken to stand beside the file."""
+def _included_by(path: str, text: bytes, outputs: Mapping[str, object], folders: Sequence[str]) -> list[str]:
+    """Returns the files that a file may include. A name that is no output's stands beside it or in the folders."""
     included = []
-    for name in map(os.fsdecode, _INCLUDE.findall(_UMBRELLA_INCLUDES.sub(b"", text))):
+    for name in included_names(_UMBRELLA_INCLUDES.sub(b"", text)):
         if name in outputs:
             included.append(name)
         else:
-            included.append(os.path.normpath(os.path.join(os.path.dirname(path), name)))
+            included += [os.path.normpath(os.path.join(folder, name)) for folder in (os.path.dirname(path), *folders)]
     return included

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from ..base.diagnostics import Place, fail
 from ..build.run import Run
+from ..compile.job import build_folder_of
 from ..compile.keeping import OTHER_CHANGE
 from ..compile.run import forecast_compile
-from ..compile.spec import absolute_path
+from ..compile.spec import absolute_path, is_source
 from ..keep import notes
 from ..system.paths import relative_if_possible
 from .forecast import Forecast
@@ -47,7 +48,7 @@ def recompiles(run: Run, generating: Forecast, build_folder: str | None) -> Reco
     out = Path(run.settings.out).resolve()
     linker = run.check()
     plan = linker.plan()
-    was_compiled = build_folder is not None or (out / ".opforge/compile").exists()
+    was_compiled = build_folder is not None or build_folder_of(out).exists()
     written = [plan[path] for path in generating.write if was_compiled and path in plan]
     linker.prepare(written)
     planned: _Planned = {str(out / path): content for path, content in linker.contents(written)}
@@ -93,7 +94,7 @@ def _by_includes(run: Run, changed: Collection[str]) -> Recompiles:
         path for path, it in plan.items() if path.endswith(".cpp") and (not options.keys or it.form.key in keys)
     ]
     reasons = {}
-    for source in sorted((*options.sources, *generated)):
+    for source in sorted((*filter(is_source, options.sources), *generated)):
         if source in changed:
             reasons[source] = "it changes"
         elif source in reached:

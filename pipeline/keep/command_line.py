@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..system.depfiles import escaped
+from ..system.paths import CPP_SUFFIXES
 from .flags import WITH_VALUE, flag_against_keeping
 
 #: These may stand before the compiler.
 _OTHER_LAUNCHERS = ("ccache", "sccache", "buildcache", "distcc", "icecc")
 _COMPILERS = ("g++", "c++", "clang++", "gcc", "cc", "clang")
-_SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")
 _OUTPUT_FLAGS = ("-o", "-MF", "-MT", "-MQ")
 _SWITCHES = ("-c", "-MD", "-MMD", "-MP")
 
@@ -51,7 +51,7 @@ def parse(arguments: Sequence[str]) -> CompileCommand:
             given[word] = word
         elif word in WITH_VALUE:
             flags += [word, next(words, "")]
-        elif word.endswith(_SOURCE_SUFFIXES) and not word.startswith(("-", "@")):
+        elif word.endswith(CPP_SUFFIXES) and not word.startswith(("-", "@")):
             sources.append(word)
         else:
             flags.append(word)

@@ -20,19 +20,28 @@ WITH_VALUE = (
 _HARMLESS = (*WITH_VALUE, "-O", "-W", "-w", "-std=", "-stdlib=", "-m", "-f", "-g0", "-pthread", "-pipe", "-pedantic")
 #: These write other files, read files that the preprocessor does not name, or change what it prints.
 _HARMFUL = (
-    *(
-        "-fkeep",
-        "-fdump",
-        "-fprofile",
-        "-ftest-coverage",
-        "-fcoverage",
-        "-fplugin",
-        "-fmodule",
-        "-fpch",
-        "-include-pch",
-    ),
-    *("-fauto-profile", "-fdirectives-only", "-fpreprocessed", "-fsyntax-only", "-ftime-trace", "-fstack-usage"),
-    *("-Wp,", "-fuse-line-directives", "-frewrite", "-fcallgraph", "-femit-all-decls", "-fopt-info", "-fsave"),
+    "-fkeep",
+    "-fdump",
+    "-fprofile",
+    "-ftest-coverage",
+    "-fcoverage",
+    "-fplugin",
+    "-fmodule",
+    "-fpch",
+    "-include-pch",
+    "-fauto-profile",
+    "-fdirectives-only",
+    "-fpreprocessed",
+    "-fsyntax-only",
+    "-ftime-trace",
+    "-fstack-usage",
+    "-Wp,",
+    "-fuse-line-directives",
+    "-frewrite",
+    "-fcallgraph",
+    "-femit-all-decls",
+    "-fopt-info",
+    "-fsave",
 )
 #: These put the number of every line into the object.
 _WITH_LINE_NUMBERS = ("-g", "-fsanitize", "-flto")

@@ -11,14 +11,11 @@ from collections.abc import Sequence
 from ..base import digest
 from ..system.depfiles import read_depfile
 from ..system.files import read_if_present
-from ..system.stamps import stamp_of_status
+from ..system.stamps import TICK_NS, stamp_of_status
 from . import storage
 from .command_line import CompileCommand
 from .notes import Note, write_note
 from .usage import PREPROCESSOR_FLAGS, Analysis, analyse
-
-#: File times advance in ticks of at most this length, and so may lag the clock.
-_TICK_NS = 10_000_000
 
 
 def compile_and_note(
@@ -27,7 +24,7 @@ def compile_and_note(
     """Returns the compiler's exit status. With `verifies`, the object that is there would have been kept."""
     kept = read_if_present(command.output) if verifies else None
     started_ns = time.time_ns()
-    time.sleep(_TICK_NS / 1e9)
+    time.sleep(TICK_NS / 1e9)
     gc.disable()  # The analysis makes many objects and no cycles.
     # The descriptors of Make's job server must stay open.
     with subprocess.Popen(arguments, close_fds=False) as compiler:

@@ -12,19 +12,19 @@ from typing import Any
 
 from ..base import digest
 from ..system.files import read_if_present, write_atomically
+from ..system.paths import BOOKKEEPING
 
-_BOOKKEEPING = ".opforge"
 #: Of the files that are this large, only the newest are kept. A new method adds about ten, of 5 MB in all.
 _LARGE_FILE, _MOST_LARGE_FILES = 50_000, 200
 
 
 def is_output_folder(folder: str) -> bool:
-    return os.path.exists(os.path.join(folder, _BOOKKEEPING, "owned"))
+    return os.path.exists(os.path.join(folder, BOOKKEEPING, "owned"))
 
 
 @cache
 def _output_folder_of(folder: str) -> str | None:
-    if os.path.basename(folder) == _BOOKKEEPING:
+    if os.path.basename(folder) == BOOKKEEPING:
         return None
     if is_output_folder(folder):
         return folder
@@ -42,7 +42,7 @@ def _holds_outputs(folder: str) -> bool:
 
 @cache
 def _list_of_outputs(out: str) -> bytes:
-    return read_if_present(os.path.join(out, _BOOKKEEPING, "owned")) or b""
+    return read_if_present(os.path.join(out, BOOKKEEPING, "owned")) or b""
 
 
 _real_folder = cache(os.path.realpath)
@@ -63,7 +63,7 @@ def generated_header(path: str) -> str | None:
 
 def stored_path(header: str, name: str) -> str:
     """Returns the path of a file that is stored for the output folder of a generated header."""
-    return f"{_output_folder_of(os.path.dirname(header))}/{_BOOKKEEPING}/headers/{name}"
+    return f"{_output_folder_of(os.path.dirname(header))}/{BOOKKEEPING}/headers/{name}"
 
 
 def remember_header(header: str, content: bytes) -> None:
@@ -105,7 +105,7 @@ def _store(path: str, content: bytes) -> None:
     with suppress(OSError):
         os.makedirs(folder, exist_ok=True)
         write_atomically(path, content)
-        if len(content) > _LARGE_FILE and folder.endswith(f"/{_BOOKKEEPING}/headers"):
+        if len(content) > _LARGE_FILE and folder.endswith(f"/{BOOKKEEPING}/headers"):
             large = [entry for entry in os.scandir(folder) if entry.stat().st_size > _LARGE_FILE]
             for entry in sorted(large, key=lambda entry: entry.stat().st_mtime_ns)[:-_MOST_LARGE_FILES]:
                 os.unlink(entry.path)

@@ -167,7 +167,9 @@ def _probe_for_generated_header(contents: Iterable[bytes], generated: list[str])
     """A generated header may come or go, and `__has_include` leaves no trace in the preprocessor's output."""
     folders = {os.path.basename(folder) for folder in {os.path.dirname(path) for path in generated}}
     for content in contents:
-        for probe in _PROBE.finditer(content) if b"__has_include" in content else ():
+        if b"__has_include" not in content:
+            continue
+        for probe in _PROBE.finditer(content):
             line = content[content.rfind(b"\n", 0, probe.start()) + 1 : probe.start()]
             if probe[1] is None and re.search(rb"define\s+$|//|\*", line):
                 continue  # This defines `__has_include` for older compilers, or speaks of it.

@@ -28,7 +28,7 @@ def collect(unit: str, emitted: Iterable[Emitted], target_forms: Mapping[str, Fo
                 contents.marked.append((item, texts[slot].tell()))
             texts[slot].write(text)
         elif isinstance(item, Claim):
-            contents.claims.setdefault(item.name, item.label)
+            contents.claims.setdefault((item.name, item.returns), item)
         else:
             contents.forms.append(item)
             forms = {**forms, item.name: item}

@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple, Protocol
 
 from ..base import digest
-from ..base.forms import Form
+from ..base.forms import Claim, Form
 from .declarations import DeclaredForm
 from .record import Record, form_of
 
@@ -50,6 +50,17 @@ class PlannedOutput(NamedTuple):
     units: list[str]
 
 
+class HeldClaim(NamedTuple):
+    """A claim, with the unit that makes it."""
+
+    unit: UnitName
+    claim: Claim
+
+    def excludes(self, other: "HeldClaim") -> bool:
+        """Whether the two claims, which are of one name, cannot both hold."""
+        return self.claim.returns != other.claim.returns if self.claim.returns else self.unit != other.unit
+
+
 class Clash(NamedTuple):
     """Two units want one C++ name, or one file."""
 
@@ -59,6 +70,8 @@ class Clash(NamedTuple):
     is_file: bool
     #: The second unit's path, if it differs from `name` only in case.
     other_spelling: str | None = None
+    #: What the first and the second unit claim, unless it is a file.
+    claims: tuple[Claim, Claim] | None = None
 
 
 class PreviousPlan(Protocol):
@@ -74,8 +87,8 @@ class PreviousPlan(Protocol):
 
     def paths(self) -> list[str]: ...
 
-    def claimants(self, names: Collection[str]) -> dict[str, UnitName]:
-        """Returns the unit that claims each of the C++ names, where one does."""
+    def claims_of(self, names: Collection[str]) -> list[HeldClaim]:
+        """Returns all the claims of these C++ names."""
 
     def form_digests(self) -> dict[FormName, digest.Digest]: ...
 
@@ -87,8 +100,8 @@ class Delta(NamedTuple):
     changed: dict[str, Row]
     #: The paths that are no longer produced.
     dropped: list[str]
-    released_claims: list[str]
-    new_claims: dict[str, UnitName]
+    released_claims: list[HeldClaim]
+    new_claims: list[HeldClaim]
     #: For every form of today's plan, a digest of all that its files take from it.
     form_digests: dict[FormName, digest.Digest]
     clashes: list[Clash]
@@ -197,14 +210,18 @@ def _update_claims(
     removed: Mapping[UnitName, Record],
     added: Mapping[UnitName, Record],
     clashes: list[Clash],
-) -> tuple[list[str], dict[str, UnitName]]:
-    """Returns the C++ names that the removed records held, and the claimant of each name that the added ones want."""
-    released = [name for record in removed.values() for name in record.claims()]
-    wanted = [(name, unit) for unit, record in added.items() for name in record.claims()]
-    held = previous.claimants({name for name, _ in wanted}.difference(released))
-    claimed: dict[str, UnitName] = {}
-    for name, unit in wanted:
-        holder = held.get(name) or claimed.setdefault(name, unit)
-        if holder != unit:
-            clashes.append(Clash(name, holder, unit, is_file=False))
-    return released, claimed
+) -> tuple[list[HeldClaim], list[HeldClaim]]:
+    """Returns the claims of the removed records, and those of the added ones."""
+    released, wanted = (
+        [HeldClaim(unit, claim) for unit, record in records.items() for claim in record.claims()]
+        for records in (removed, added)
+    )
+    # A stored plan has no clash, so any one of a name's claims stands for them all.
+    stored = previous.claims_of({each.claim.name for each in wanted})
+    held = {each.claim.name: each for each in stored if each.unit not in removed}
+    for each in wanted:
+        first = held.setdefault(each.claim.name, each)
+        if first.excludes(each):
+            claims = (first.claim, each.claim)
+            clashes.append(Clash(each.claim.name, first.unit, each.unit, is_file=False, claims=claims))
+    return released, wanted

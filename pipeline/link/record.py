@@ -6,7 +6,7 @@ The head is small, and is all that planning needs. It has six lines, with tabs b
     the paths of the outputs
     for each output, its share: the digest of the unit's piece of it, a space, and the name of its form
     the C++ names that the unit claims
-    for each claim, the operator that makes it
+    for each claim, the operator that makes it, a space, and the return type of a kernel that may be shared
     the forms that the unit declares and its warnings (see declarations.py), or nothing
 
 The body is read only to write a file. It holds one piece for each output and then the facts, all joined by the byte
@@ -27,6 +27,7 @@ from typing import NamedTuple
 from ..base import digest
 from ..base.diagnostics import Diagnostic
 from ..base.forms import (
+    Claim,
     Fact,
     Form,
     Fragment,
@@ -48,8 +49,8 @@ class Contents(NamedTuple):
     pieces: dict[Output, dict[str, StringIO]]
     #: The fragments that have a fact, each with where its text starts in that of its slot.
     marked: list[tuple[Fragment, int]]
-    #: For each claimed C++ name, the operator that claims it.
-    claims: dict[str, str]
+    #: The first claim of each C++ name and return type.
+    claims: dict[tuple[str, str], Claim]
     forms: list[Form]
 
 
@@ -69,8 +70,8 @@ def encode(contents: Contents, warnings: Sequence[Diagnostic], entries: Sequence
         digest.of_bytes(body),
         "\t".join([output.path for output in contents.pieces]),
         "\t".join(shares),
-        "\t".join(contents.claims),
-        "\t".join(contents.claims.values()),
+        "\t".join([claim.name for claim in contents.claims.values()]),
+        "\t".join([f"{claim.label} {claim.returns}" for claim in contents.claims.values()]),
         encode_declarations(contents.forms, warnings, entries),
     ]
     return "\n".join(lines).encode(), body
@@ -110,9 +111,9 @@ class Record:
         """Returns the unit's share of each output, by path. Equal shares mean equal text in equal slots."""
         return dict(zip(_items(self._paths), _items(self._shares), strict=False))
 
-    def claims(self) -> dict[str, str]:
-        """Returns the operator that claims each C++ name."""
-        return dict(zip(_items(self._claimed), _items(self._claimants), strict=False))
+    def claims(self) -> list[Claim]:
+        pairs = zip(_items(self._claimed), _items(self._claimants), strict=False)
+        return [Claim(name, *claimant.split(" ", 1)) for name, claimant in pairs]
 
     def pieces(self, wanted: Container[str]) -> Iterator[tuple[str, bytes]]:
         """Yields each wanted path that the unit adds to, with its piece, which `slots_of` takes apart."""

@@ -32,6 +32,9 @@ def generate_variants(
     if list(variants) == ["out"]:
         if origin.conventions.needs_functional_variant:
             _report_lone_out(origin, family, problems)
+        elif requested:
+            message = f"no variant can be generated from the out operator '{origin.label}' alone"
+            problems.error(message, requested[0].place, "write the functional variant, or remove 'autogen'")
         return []
 
     schemas = _schemas_to_generate(variants, origin, requested, problems)
@@ -73,10 +76,11 @@ def _schemas_to_generate(
 ) -> list[Schema] | None:
     """Returns None after an error."""
     if origin.conventions.infers_generated_variants:
+        # ATen's `autogen` lines are written for torchgen, to which "out" anywhere in a name asks for an out variant.
         wants_out = any("out" in label.text for label in origin.autogen)
         wants_functional = wants_out or "out" in variants
     else:
-        wants_out = any("out" in label.text for label in requested)
+        wants_out = any(_names_out_variant(label.text) for label in requested)
         wants_functional = bool(requested)
     schemas = []
     if wants_out and "out" not in variants:
@@ -89,6 +93,11 @@ def _schemas_to_generate(
     if wants_functional and "functional" not in variants:
         schemas.append(functional_schema(origin.schema))
     return schemas
+
+
+def _names_out_variant(label: str) -> bool:
+    _, _, overload = label.partition(".")
+    return overload == "out" or overload.endswith("_out")
 
 
 def _generated_operator(schema: Schema, origin: Operator, profile: Profile) -> Declared:

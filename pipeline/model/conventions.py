@@ -36,6 +36,8 @@ class Conventions(NamedTuple):
     returns_follow_from_types: bool
     #: A default in C++ is what torch reads from the schema. ATen's kernels expect `int[2] stride=1` as a list of one.
     has_exact_cpp_defaults: bool
+    #: The linker checks that operators which share a kernel return one type. For ATen, PyTorch's own build does.
+    claims_plain_kernels: bool
 
 
 ATEN = Conventions(
@@ -54,6 +56,7 @@ ATEN = Conventions(
     tracks_mutations=False,
     returns_follow_from_types=True,
     has_exact_cpp_defaults=False,
+    claims_plain_kernels=False,
 )
 CUSTOM = Conventions(
     special_treatment=False,
@@ -71,6 +74,7 @@ CUSTOM = Conventions(
     tracks_mutations=True,
     returns_follow_from_types=False,
     has_exact_cpp_defaults=True,
+    claims_plain_kernels=True,
 )
 
 

@@ -1,13 +1,45 @@
 """The words that a schema has for the members of at::ScalarType."""
 
-_SAME_BUT_FOR_CASE = (
-    *("Short", "Int", "Long", "Half", "Float", "Double", "Bool", "BFloat16", "UInt16", "UInt32", "UInt64"),
-    *("QInt8", "QUInt8", "QInt32", "QUInt4x2", "QUInt2x4", "Bits1x8", "Bits2x4", "Bits4x2", "Bits8", "Bits16"),
-    *("Float8_e5m2", "Float8_e4m3fn", "Float8_e5m2fnuz", "Float8_e4m3fnuz", "Float8_e8m0fnu", "Float4_e2m1fn_x2"),
+#: The members in the order of their numbers.
+NUMBERED_DTYPES = (
+    "Byte",
+    "Char",
+    "Short",
+    "Int",
+    "Long",
+    "Half",
+    "Float",
+    "Double",
+    "ComplexHalf",
+    "ComplexFloat",
+    "ComplexDouble",
+    "Bool",
+    "QInt8",
+    "QUInt8",
+    "QInt32",
+    "BFloat16",
+    "QUInt4x2",
+    "QUInt2x4",
+    "Bits1x8",
+    "Bits2x4",
+    "Bits4x2",
+    "Bits8",
+    "Bits16",
+    "Float8_e5m2",
+    "Float8_e4m3fn",
+    "Float8_e5m2fnuz",
+    "Float8_e4m3fnuz",
+    "UInt16",
+    "UInt32",
+    "UInt64",
     *[f"{kind}{bits}" for kind in ("UInt", "Int") for bits in range(1, 8)],
+    "Float8_e8m0fnu",
+    "Float4_e2m1fn_x2",
 )
+#: A schema has only other words for these members.
+_RENAMED = ("Byte", "Char", "ComplexHalf", "ComplexFloat", "ComplexDouble")
 #: The name of the member for each word.
-DTYPES = {name.lower(): name for name in _SAME_BUT_FOR_CASE} | {
+DTYPES = {name.lower(): name for name in NUMBERED_DTYPES if name not in _RENAMED} | {
     "bit": "UInt1",
     "uint8": "Byte",
     "int8": "Char",
@@ -25,38 +57,6 @@ DTYPES = {name.lower(): name for name in _SAME_BUT_FOR_CASE} | {
     "complex128": "ComplexDouble",
     "cdouble": "ComplexDouble",
 }
-#: The members in the order of their numbers.
-NUMBERED_DTYPES = (
-    *(
-        "Byte",
-        "Char",
-        "Short",
-        "Int",
-        "Long",
-        "Half",
-        "Float",
-        "Double",
-        "ComplexHalf",
-        "ComplexFloat",
-        "ComplexDouble",
-    ),
-    *(
-        "Bool",
-        "QInt8",
-        "QUInt8",
-        "QInt32",
-        "BFloat16",
-        "QUInt4x2",
-        "QUInt2x4",
-        "Bits1x8",
-        "Bits2x4",
-        "Bits4x2",
-        "Bits8",
-    ),
-    *("Bits16", "Float8_e5m2", "Float8_e4m3fn", "Float8_e5m2fnuz", "Float8_e4m3fnuz", "UInt16", "UInt32", "UInt64"),
-    *[f"{kind}{bits}" for kind in ("UInt", "Int") for bits in range(1, 8)],
-    *("Float8_e8m0fnu", "Float4_e2m1fn_x2"),
-)
 
 
 def python_name(member: str) -> str:

@@ -21,7 +21,8 @@ class VariantSignature(NamedTuple):
 def signature(operator: Operator, profile: Profile) -> VariantSignature:
     schema = operator.schema
     positional = [argument.bare for argument in schema.positional]
-    if assumed_defaults := profile.assumed_defaults.get(operator.label):
+    assumed_defaults = profile.assumed_defaults.get(operator.label)
+    if assumed_defaults and operator.conventions.special_treatment:
         for position, argument in enumerate(schema.positional):
             if argument.name in assumed_defaults:
                 positional[position] = f"{argument.type} {argument.name}={assumed_defaults[argument.name]}"

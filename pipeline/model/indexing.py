@@ -1,6 +1,6 @@
 """The `index` stage: a grouped family gets one backend index for each dispatch key.
 
-This stage reports the kernels that are missing, doubled or on the wrong key, where it takes the whole family to tell.
+This stage reports what it takes the whole family to tell: a fault of a ufunc, or a view's copy without a kernel.
 What one entry shows on its own, such as two kernels for one key, is reported when that entry is parsed.
 """
 

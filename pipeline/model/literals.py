@@ -3,7 +3,7 @@
 import re
 import sys
 
-from .dtypes import DTYPES
+from .dtypes import DTYPES, NUMBERED_DTYPES
 from .schema_types import Type, is_opaque
 
 #: The pattern of a string literal in double or single quotes.
@@ -27,7 +27,7 @@ _NUMBER_TYPES = ("float", "Scalar")
 #: Only a list of one of these can have a default.
 _LIST_ITEM_TYPES = ("int", "SymInt", "float", "bool")
 #: The number of members of each enumeration, whose default may be the number of one.
-ENUMERATIONS = {"ScalarType": len(set(DTYPES.values())), "Layout": 8, "MemoryFormat": 4}
+ENUMERATIONS = {"ScalarType": len(NUMBERED_DTYPES), "Layout": 8, "MemoryFormat": 4}
 #: The words that may be the default of each type, besides those of dtypes.
 _WORDS = {
     "int": ("Mean",),

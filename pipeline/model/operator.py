@@ -163,6 +163,11 @@ class Kernel(NamedTuple):
         return f"{self.namespace}::{self.name}"
 
     @property
+    def struct_name(self) -> str:
+        """The name of a structured kernel's struct, without its namespace."""
+        return f"structured_{self.name}"
+
+    @property
     def symint(self) -> bool:
         """Whether it takes SymInt arguments as they are, rather than as plain integers."""
         return "_symint" in self.name and not self.existing

@@ -66,8 +66,10 @@ def type_named(text: str) -> Type:
 
 
 def _split_members(text: str) -> list[str]:
+    if not text:
+        return []
     members: list[str] = []
-    for part in text.split(", ") if text else ():
+    for part in text.split(", "):
         if members and members[-1].count("(") > members[-1].count(")"):
             members[-1] += f", {part}"
         else:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..base.forms import Form, Fragment, Joining, Role, Slot
+from ..model import dispatch_arguments
 from ..model.dispatch_arguments import is_selected_by_device, key_arguments
 from ..model.operator import Family, Operator
 from .context import Context, fact_about
@@ -11,7 +12,7 @@ from .product import Product
 from .register.boxing import boxing_include, registered_function
 
 _SOURCE = "RegisterBackendSelect.cpp"
-_KEY = "BackendSelect"
+_KEY = dispatch_arguments.BACKEND_SELECT
 _KERNELS = "backend_select_method_definitions"
 _REGISTRATIONS = "backend_select_function_registrations"
 

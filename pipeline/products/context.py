@@ -38,6 +38,11 @@ def shard_of(family: str, count: int) -> int:
     return crc32(family.encode()) % count
 
 
+def shard_among(paths: tuple[str, ...], family: str, form: str) -> Output:
+    """Returns the source that a family adds to, of those that `Context.shard_paths` gives."""
+    return Output(paths[shard_of(family, len(paths))], form)
+
+
 @cache
 def _numbered_sources(stem: str, count: int) -> tuple[str, ...]:
     return tuple(f"{stem}_{number}.cpp" for number in range(count))
@@ -202,7 +207,7 @@ class Context:
         """Returns an output of a `per_operator_form`."""
         return Output(f"{self.layout.path_prefix}ops/{root}{suffix}.h", form)
 
-    def shard_paths(self, stem: str, *, fine: int, torchgen: int) -> tuple[str, ...]:
+    def shard_paths(self, stem: str, *, fine: int = 1, torchgen: int = 1) -> tuple[str, ...]:
         """Returns the paths of the sources that `stem` is divided into, given our count for ATen and torchgen's."""
         stem, shards = self.layout.path_prefix + stem, self.layout.shards
         if shards is Sharding.TORCHGEN:

@@ -1,4 +1,4 @@
-"""The value by which the files of ATen, a library and a backend differ. Products read it, and never ask which it is."""
+"""The value by which the files of ATen, a library and a backend differ. Products read it, and never see the target."""
 
 from __future__ import annotations
 

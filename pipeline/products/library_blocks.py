@@ -33,7 +33,7 @@ def impl_line(operator: Operator, function: str, output: Output, slot: str) -> F
 def backend_impl_line(
     operator: Operator, function: str, key: str, output: Output, slot: str, context: Context
 ) -> Fragment:
-    """Returns the same line for a backend, whose templates may put a condition on it."""
+    """Returns a backend's `m.impl` line. Its templates may put a condition on it."""
     values = {"backend": context.backend, "operator": operator, "dispatch_key": key, "function": function}
     text = context.render("backend/registration.cpp.j2", **values)
     return Fragment(output, slot, text, fact_about(operator, Role.REGISTRATION)._replace(key=key))

@@ -11,21 +11,20 @@ from ..base.forms import Fragment, Output
 from ..cpp.types import string_literal
 from ..model.operator import Family, Operator
 from ..model.registration import Registration
-from ..profiles.profile import IMPLICIT, IMPLICIT_NESTED
+from ..profiles.profile import IMPLICIT, IMPLICIT_NESTED, IN_PLACE_OR_VIEW
 from .context import Context
 from .library_blocks import impl_block
 from .support_headers import SupportHeader
 
-KEY = "ADInplaceOrView"
 MUTATION_HEADER = SupportHeader("MutationSupport.h", "mutation/support.h.j2")
 
 
 def tracking_kernel(operator: Operator, family: Family, source: Output, slot: str) -> Iterator[Fragment]:
     """Yields the block that registers the operator's ADInplaceOrView kernel, if it needs one."""
-    if operator.schema.written and not family.kernel(operator, KEY):
+    if operator.schema.written and not family.kernel(operator, IN_PLACE_OR_VIEW):
         function = "track" if operator.autograd_checks else "bump_versions"
         kernel = f"torch::CppFunction::makeFromBoxedFunction<&opforge::mutation::{function}>()"
-        yield from impl_block(operator, kernel, KEY, source, slot)
+        yield from impl_block(operator, kernel, IN_PLACE_OR_VIEW, source, slot)
 
 
 def tracking_beside_schema(

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from ..base.forms import Emitted, Fact, Form, Fragment, Output, Role, Slot
+from ..base.forms import Emitted, Fact, Form, Fragment, Role, Slot
 from ..cpp.stable import stable_signature
 from ..cpp.types import string_literal
 from ..model.operator import Operator
 from ..model.registration import IndexedFamily, Registration, Route
 from .api.kernels import declaration_block, declarations
-from .context import Context, fact_about, shard_of
+from .context import Context, fact_about, shard_among
 from .library_blocks import impl_line
 from .product import Product
 from .register.guards import all_device_arguments
@@ -55,8 +55,8 @@ def _emit_key(
     form = context.form(stem, slots, frame="RegisterDispatchKey.cpp")
     yield form._replace(key=key, listing=context.listing_of(context.profile.keys[key]))
     yield _SUPPORT.needed(context)
-    paths = context.shard_paths(stem, fine=1, torchgen=1)
-    source = Output(paths[shard_of(family.name, len(paths))], stem)
+    paths = context.shard_paths(stem)
+    source = shard_among(paths, family.name, stem)
     yield Fragment(source, "declarations", declaration_block(declarations(family, family.indices[key], context)))
     for registration in registrations:
         operator = registration.operator

@@ -59,7 +59,7 @@ def _registration_declaration(operator: Operator, family: Family, context: Conte
 
 OPERATOR_TABLES = Product("operator tables", _table_forms, _emit_tables)
 
-#: The names of all tags, in order. Only the form of enum_tag.h holds them.
+#: The names of all tags, in order, for enum_tag.h. They are in the salt too, since any entry is checked against them.
 TAGS: Read[tuple[str, ...]] = Read("tags", lambda project: {FORMS: project.tags}, ())
 
 

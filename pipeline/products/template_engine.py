@@ -59,8 +59,9 @@ class TemplateEngine:
             auto_reload=False,
             **_SYNTAX,
         )
-        # Jinja copies its globals whenever one template includes another.
-        self._environment.globals.clear()
+        # Jinja copies its globals, such as `range`, whenever one template includes another. Ours use none of them.
+        if not overrides:
+            self._environment.globals.clear()
         # Jinja raises these if it can find no private folder.
         with suppress(OSError, RuntimeError):
             syntax = digest.of_text(f"{jinja2.__version__}{_SYNTAX}")[:8]
@@ -70,7 +71,7 @@ class TemplateEngine:
         with self._reporting_failures():
             template = self._template(name)
             # `template.render` would rewrite the traceback that `_failure_in_override` reads, and copy the values.
-            context = Context(self._environment, values, name, template.blocks)
+            context = self._context(template, values)
             if block is None:
                 return "".join(template.root_render_func(context))
             # The top level runs first, for its macros and variables, and for the blocks of a template that it extends.
@@ -80,7 +81,12 @@ class TemplateEngine:
     def render_around_blocks(self, name: str, values: dict[str, object]) -> list[str]:
         with self._reporting_failures():
             template = self._template(name)
-            return self._around_blocks(template, Context(self._environment, values, name, template.blocks))
+            return self._around_blocks(template, self._context(template, values))
+
+    def _context(self, template: jinja2.Template, values: dict[str, object]) -> Context:
+        if self._environment.globals:
+            values = self._environment.globals | values
+        return Context(self._environment, values, template.name, template.blocks)
 
     def _around_blocks(self, template: jinja2.Template, context: Context) -> list[str]:
         blocks = context.blocks = _BlocksAsNames(context.blocks)

@@ -71,7 +71,7 @@ def refuse_unused(overrides: Mapping[str, InputFile], *, has_backend: bool) -> N
     """Raises Failure for a template of the user's that replaces none of ours, unless another of theirs mentions it."""
     if not overrides:
         return
-    texts = [override.text() for name, override in overrides.items() if name.endswith(".j2")]
+    texts = {name: override.text() for name, override in overrides.items() if name.endswith(".j2")}
     known = template_names()
     for name, override in overrides.items():
         if name.startswith(FILES_FOLDER) and name.endswith(".j2"):
@@ -82,6 +82,6 @@ def refuse_unused(overrides: Mapping[str, InputFile], *, has_backend: bool) -> N
             if any(part.startswith(".") or not part for part in name.removesuffix(".j2").split("/")):
                 raise fail("no part of an output's path may be empty or start with a dot", Place(override.path))
             continue
-        is_mentioned = any(name in text for text in texts)
+        is_mentioned = any(f'"{name}"' in text or f"'{name}'" in text for other, text in texts.items() if other != name)
         if name.endswith(".j2") and name not in known and not is_mentioned:
             raise fail(f"opforge has no template '{name}' to override", Place(override.path), nearest(name, known))

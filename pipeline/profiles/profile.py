@@ -13,6 +13,7 @@ IMPLICIT_NESTED = "CompositeImplicitAutogradNestedTensor"
 EXPLICIT = "CompositeExplicitAutograd"
 NON_FUNCTIONAL = "CompositeExplicitAutogradNonFunctional"
 COMPOSITES = (IMPLICIT, IMPLICIT_NESTED, EXPLICIT, NON_FUNCTIONAL)
+IN_PLACE_OR_VIEW = "ADInplaceOrView"
 
 
 class DispatchKey(NamedTuple):

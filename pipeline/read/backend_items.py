@@ -3,15 +3,14 @@
 from dataclasses import replace
 
 from ..base.diagnostics import Place, Problems, nearest
-from ..model import reserved_names
 from ..model.backend import LAYOUTS, Backend, Item
-from ..model.names import OperatorName, is_cpp_name
+from ..model.names import OperatorName
 from ..model.operator import Declared, Kernel
 from ..profiles.profile import COMPOSITES, Profile
 from ..syntax.nodes import Fields, Mapping, Node, Scalar, as_bool, describe, is_blank, scalar_text
 from .backend_file import CUSTOM, REMARKS, WITH_SCHEMAS, WITHOUT_KERNELS, plain_value, read_namespace
 from .custom_fields import CUSTOM_FIELDS
-from .dispatch_table import read_dispatch
+from .dispatch_table import check_kernel_name, read_dispatch
 from .entry import Rules, read_entry
 from .entry_fields import DEVICE_CHECKS
 
@@ -249,13 +248,9 @@ def _read_kernel_names(fields: Fields, profile: Profile) -> dict[str, Scalar]:
     names = {}
     composite = None
     for key, name in read_dispatch(table, profile, problems).items():
-        namespace, _, _ = name.text.rpartition("::")
-        if not all(is_cpp_name(part) for part in name.text.removeprefix("::").split("::")):
-            fix = "write my_kernel, or my_namespace::my_kernel for a free function"
-            problems.error(f"the kernel {describe(name)} is not a C++ identifier", name.place, fix)
-        elif namespace and not name.text.startswith("::") and (reason := reserved_names.against_namespace(namespace)):
-            problems.error(f"the namespace '{namespace}' {reason}", name.place, "rename it")
-        elif key in COMPOSITES and composite:
+        if not check_kernel_name(name, "write my_kernel, or my_namespace::my_kernel for a free function", problems):
+            continue
+        if key in COMPOSITES and composite:
             message = "an operator has one Composite kernel, but this has two"
             problems.error(message, name.place, "keep one of them", (composite.place, "the other is here"))
         else:

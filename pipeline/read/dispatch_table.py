@@ -9,6 +9,9 @@ from ..syntax.nodes import Mapping, Node, Scalar, as_text, describe
 from .custom_fields import CUSTOM_FIELDS
 from .entry_fields import FIELDS
 
+#: The error and its fix for an existing kernel in a run that has no `--headers`.
+WITHOUT_HEADERS = ("nothing declares this kernel, whose name starts with '::'", "name its header in --headers")
+
 
 def read_dispatch(node: Node, profile: Profile, problems: Problems) -> dict[str, Scalar]:
     """Returns the text that the table gives for each key. One line may have several keys: `CPU, CUDA: kernel`."""
@@ -58,18 +61,29 @@ def read_kernels(node: Node, profile: Profile, problems: Problems) -> dict[str, 
 
 def _read_kernel(qualified_name: Scalar, problems: Problems) -> Kernel | None:
     """Reads `a::b::kernel` as `a::b::native::kernel`, a bare name as one in `at::native`, and `::a::f` as it is."""
-    if not all(is_cpp_name(part) for part in qualified_name.text.removeprefix("::").split("::")):
-        fix = "a kernel's name is a string such as my_kernel or my_namespace::my_kernel"
-        problems.error(f"the kernel {describe(qualified_name)} is not a C++ identifier", qualified_name.place, fix)
+    fix = "a kernel's name is a string such as my_kernel or my_namespace::my_kernel"
+    if not check_kernel_name(qualified_name, fix, problems):
         return None
     outer, _, name = qualified_name.text.rpartition("::")
     if qualified_name.text.startswith("::"):
         return Kernel(name, outer, qualified_name.place, existing=True)
-    if outer and (reason := reserved_names.against_namespace(outer)):
-        problems.error(f"the namespace '{outer}' {reason}", qualified_name.place, "rename it")
-        return None
-    if reason := reserved_names.against_function(name):
-        problems.error(f"the name '{name}' {reason}", qualified_name.place, "rename it")
-        return None
     namespace = f"{outer}::native" if outer else DEFAULT_KERNEL_NAMESPACE
     return Kernel(name, namespace, qualified_name.place)
+
+
+def check_kernel_name(qualified_name: Scalar, fix_for_syntax: str, problems: Problems) -> bool:
+    """Returns whether generated C++ can name this kernel, and reports it if not."""
+    text, place = qualified_name.text, qualified_name.place
+    if not all(is_cpp_name(part) for part in text.removeprefix("::").split("::")):
+        problems.error(f"the kernel {describe(qualified_name)} is not a C++ identifier", place, fix_for_syntax)
+        return False
+    if text.startswith("::"):
+        return True  # The user's own header declares it.
+    outer, _, name = text.rpartition("::")
+    if outer and (reason := reserved_names.against_namespace(outer)):
+        problems.error(f"the namespace '{outer}' {reason}", place, "rename it")
+        return False
+    if reason := reserved_names.against_function(name):
+        problems.error(f"the name '{name}' {reason}", place, "rename it")
+        return False
+    return True

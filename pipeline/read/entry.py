@@ -128,11 +128,17 @@ def _read_func(fields: Fields, entry_place: Place, rules: Rules) -> LocatedSchem
 def _check_no_default_arguments(names: list[Scalar], schema: Schema, problems: Problems) -> None:
     if not names:
         return
-    with_default = [argument.name for argument in schema.arguments if argument.default is not None]
+    with_default = [argument.schema_name for argument in schema.arguments if argument.default is not None]
     for name in names:
         if name.text not in with_default:
             message = f"'cpp_no_default_args' names {describe(name)}, which is no argument with a default"
             problems.error(message, name.place, nearest(name.text, with_default))
+
+
+def _cpp_names(names: list[Scalar], schema: Schema) -> frozenset[str]:
+    """Returns what C++ calls the arguments that have these names in the schema."""
+    in_schema = {name.text for name in names}
+    return frozenset([argument.name for argument in schema.arguments if argument.schema_name in in_schema])
 
 
 def _named_kernels(values: _Values, located: LocatedSchema) -> dict[str, Kernel]:
@@ -173,7 +179,7 @@ def _operator(located: LocatedSchema, values: _Values, kernels: dict[str, Kernel
         composites=frozenset(kernels).intersection(COMPOSITES),
         abstract=not only_decomposes,
         has_ignored_kernels=not rules.ignored_keys.isdisjoint(values.kernels),
-        is_view=_is_view(located.schema, tags, rules.profile),
+        is_view=_is_view(located, tags, rules),
         device_guard=values.device_guard,
         device_check=values.device_check,
         structured=values.structured,
@@ -185,7 +191,7 @@ def _operator(located: LocatedSchema, values: _Values, kernels: dict[str, Kernel
         manual_registration=values.manual_registration,
         manual_binding=values.manual_binding,
         const_mutable_tensors=values.const_mutable_tensors,
-        no_default_arguments=frozenset([name.text for name in values.no_default_arguments]),
+        no_default_arguments=_cpp_names(values.no_default_arguments, located.schema),
         python_module=values.python_module,
         category=values.category,
         outputs=values.custom.outputs,
@@ -206,9 +212,12 @@ def _implied_tags(schema: Schema, namespace: str) -> set[str]:
     return tags
 
 
-def _is_view(schema: Schema, tags: frozenset[str], profile: Profile) -> bool:
-    if "inplace_view" in tags and not profile.operators.tagged_but_not_views.includes(str(schema.name)):
-        return True
+def _is_view(located: LocatedSchema, tags: frozenset[str], rules: Rules) -> bool:
+    schema = located.schema
+    if "inplace_view" in tags:
+        is_special = conventions_of(located.namespace or rules.namespace).special_treatment
+        if not (is_special and rules.profile.operators.tagged_but_not_views.includes(str(schema.name))):
+            return True
     if any(result.alias and not result.writes for result in schema.returns):
         return True
     # `Tensor(a -> *)` says that the tensors in a returned list alias this argument.

@@ -4,7 +4,7 @@
 |------------------|---------------------------------------|-------------------------------------------------------|
 | `parse_entries`  | each operator with its kernels        | bad YAML, unknown fields, bad schemas                 |
 | `group_variants` | groups, views and generated variants  | variants that disagree or are missing                 |
-| `index_kernels`  | a backend index for each dispatch key | kernels that are missing, doubled or on the wrong key |
+| `index_kernels`  | a backend index for each dispatch key | ufuncs and copies of views that lack a kernel         |
 
 Each stage returns None after an error. None of them changes its input, so a result may be handed on more than once.
 """

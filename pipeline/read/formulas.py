@@ -8,15 +8,25 @@ from ..model.cpp_names import with_cpp_names
 from ..model.located_schema import LocatedSchema
 from ..syntax.cpp_expression import read_expression
 from ..syntax.entries import Entry
-from ..syntax.nodes import Mapping, Node, Scalar, Sequence, as_bool, as_text, describe, is_blank, scalar_text
+from ..syntax.nodes import (
+    Mapping,
+    NamedPairs,
+    Node,
+    Scalar,
+    Sequence,
+    as_bool,
+    as_text,
+    describe,
+    is_blank,
+    named_pairs,
+    scalar_text,
+)
 from .schema_parser import parse_schema
 
 _FLAGS = "output_differentiability"
 _NON_DIFFERENTIABLE = "non_differentiable"
 _DIFFERENTIABLE_TYPES = ("Tensor", "Tensor?", "Tensor[]", "Tensor?[]")
 _SCHEMA_FIX = "start it with '- name: ' and the operator's whole schema"
-
-_Pairs = dict[str, tuple[Scalar, Node]]
 
 
 def read_formulas(entry: Entry, keys: Collection[str], problems: Problems) -> list[Formulas] | None:
@@ -33,7 +43,7 @@ def read_formulas(entry: Entry, keys: Collection[str], problems: Problems) -> li
     if not isinstance(node, Mapping):
         problems.error(f"an entry must be a mapping, but is {describe(node)}", node.place, _SCHEMA_FIX)
         return None
-    pairs = _pairs(node, problems)
+    pairs = named_pairs(node, problems)
     located = _read_schema(node, pairs, problems)
     if located is None:
         return None
@@ -48,20 +58,7 @@ def read_formulas(entry: Entry, keys: Collection[str], problems: Problems) -> li
     return read if problems.errors == errors_before else None
 
 
-def _pairs(node: Mapping, problems: Problems) -> _Pairs:
-    pairs: _Pairs = {}
-    for name, value in node.pairs:
-        if not isinstance(name, Scalar):
-            problems.error(f"a field's name must be a string, but is {describe(name)}", name.place)
-        elif name.text in pairs:
-            first = (pairs[name.text][0].place, "first given here")
-            problems.error(f"the field '{name.text}' is repeated", name.place, "keep one of the two", first)
-        else:
-            pairs[name.text] = (name, value)
-    return pairs
-
-
-def _read_schema(node: Mapping, pairs: _Pairs, problems: Problems) -> LocatedSchema | None:
+def _read_schema(node: Mapping, pairs: NamedPairs, problems: Problems) -> LocatedSchema | None:
     """Takes `name` out of the pairs, and returns its schema."""
     if "name" not in pairs:
         problems.error("this entry has no 'name'", node.place, _SCHEMA_FIX)
@@ -82,8 +79,8 @@ def _read_schema(node: Mapping, pairs: _Pairs, problems: Problems) -> LocatedSch
 
 
 def _lines_by_key(
-    pairs: _Pairs, located: LocatedSchema, keys: Collection[str], problems: Problems
-) -> list[tuple[Scalar, _Pairs]]:
+    pairs: NamedPairs, located: LocatedSchema, keys: Collection[str], problems: Problems
+) -> list[tuple[Scalar, NamedPairs]]:
     if "dispatch" not in pairs:
         return [(Scalar.derived(DEFAULT, located.place), pairs)]
     dispatch, table = pairs.pop("dispatch")
@@ -94,7 +91,7 @@ def _lines_by_key(
         problems.error(message, dispatch.place, f"write '{DEFAULT}:' below it, and the formulas below that")
         return []
     by_key = []
-    for key, lines in _pairs(table, problems).values():
+    for key, lines in named_pairs(table, problems).values():
         if key.text != DEFAULT and key.text not in keys:
             choices = [DEFAULT, *keys]
             fix = nearest(f"Autograd{key.text.removeprefix('Autograd')}", keys, f"choose from {', '.join(choices)}")
@@ -103,7 +100,7 @@ def _lines_by_key(
             message = f"'{key.text}' must map names to formulas, but is {describe(lines)}"
             problems.error(message, key.place, "write one 'argument: formula' a line, below it")
         else:
-            by_key.append((key, _pairs(lines, problems)))
+            by_key.append((key, named_pairs(lines, problems)))
     return by_key
 
 
@@ -116,13 +113,17 @@ def _read_flags(pair: tuple[Scalar, Node], formulas: Formulas, problems: Problem
     only_item = value.items[0] if len(value.items) == 1 else None
     is_flag = only_item is not None and as_bool(only_item, "", Problems()) is not None
     if isinstance(only_item, Scalar) and not is_flag and only_item.text.lower() not in ("true", "false"):
+        arguments = [argument.name for argument in formulas.schema.arguments]
+        if only_item.text.isidentifier() and only_item.text not in arguments:
+            message = f"{describe(only_item)} is neither True, False nor a condition on the arguments"
+            problems.error(message, only_item.place, nearest(only_item.text, ["True", "False", *arguments]))
         formulas.condition = read_expression(only_item, problems)
         formulas.output_flags = [True]
         return
     formulas.output_flags = [bool(as_bool(item, f"each item of '{_FLAGS}'", problems)) for item in value.items]
 
 
-def _read_lines(lines: _Pairs, formulas: Formulas, problems: Problems) -> None:
+def _read_lines(lines: NamedPairs, formulas: Formulas, problems: Problems) -> None:
     """Sorts each `names: formula` into the reverse formulas, the forward formulas or the ignored arguments."""
     arguments = {argument.name for argument in formulas.schema.arguments}
     given: dict[str, Scalar] = {}

@@ -129,8 +129,11 @@ class _Reader:
     def __init__(self, schema: Schema) -> None:
         # An out argument has no shape yet, and the other variants lack it.
         self._arguments = {argument.name: argument for argument in schema.inputs}
+        # An argument also goes by its name in the schema, where C++ has another for it.
+        for argument in schema.inputs:
+            self._arguments.setdefault(argument.schema_name, argument)
         self._has_device_keyword = any(
-            each.text.startswith(("Device device", "Device? device")) for each in schema.keywords
+            each.name == "device" and each.type.text in ("Device", "Device?") for each in schema.keywords
         )
         self._depth = 0
 

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from ..base.diagnostics import Place, fail
 from ..base.locations import SideFolder
+from ..system.paths import BOOKKEEPING
 from ..system.stamps import NO_STAMP, Stamp, stamps_in
-
-BOOKKEEPING = ".opforge"
 
 
 class OutputFolder:
@@ -36,6 +35,11 @@ class OutputFolder:
         if name not in self._side_folders:
             return None
         return os.path.join(self._side_folders[name], rest)
+
+    def has(self, path: str) -> bool:
+        """Whether anything is on disk where this output belongs."""
+        on_disk = self.locate(path)
+        return on_disk is not None and os.path.lexists(on_disk)
 
     def locate_safely(self, path: str) -> str | None:
         """Returns where an output is on disk, or None if its path leaves its folder by `..` or a symbolic link.

@@ -1,4 +1,4 @@
-"""The plan that an output folder keeps between runs, in `.opforge/plan-2-<scope>.sqlite`.
+"""The plan that an output folder keeps between runs, in `.opforge/plan-3-<scope>.sqlite`.
 
 A run reads and writes only the rows that its delta touches, so an edit costs the same whatever the size of the plan.
 
@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from ..base import digest
-from ..link.plan import Delta, FormName, Row, UnitName
+from ..base.forms import Claim
+from ..link.plan import Delta, FormName, HeldClaim, Row, UnitName
 from ..link.record import Record
 from ..system.stamps import NO_STAMP, Stamp, stamp_of
 from .folder import OutputFolder
@@ -29,7 +30,8 @@ _SCHEMA = """
     CREATE TABLE units (digest TEXT PRIMARY KEY, declarations TEXT);
     CREATE TABLE heads (digest TEXT PRIMARY KEY, target TEXT, name TEXT, head BLOB, ingredients BLOB);
     CREATE TABLE outputs (path TEXT PRIMARY KEY, target TEXT, form TEXT, units TEXT);
-    CREATE TABLE claims (name TEXT PRIMARY KEY, target TEXT, unit TEXT) WITHOUT ROWID;
+    CREATE TABLE claims (target TEXT, unit TEXT, name TEXT, label TEXT, returns TEXT, PRIMARY KEY (name, target, unit))
+        WITHOUT ROWID;
     CREATE TABLE forms (target TEXT, name TEXT, digest TEXT);
 """
 #: Follows a column's name, and takes a JSON list of any length as its one parameter.
@@ -53,7 +55,7 @@ class StoredPlan:
     """Reads and updates the file. With `NO_STAMP` it is the empty plan, whatever the file holds."""
 
     def __init__(self, folder: OutputFolder, scope: str, stamp: Stamp) -> None:
-        self._path = folder.bookkeeping(f"plan-2-{scope}.sqlite")
+        self._path = folder.bookkeeping(f"plan-3-{scope}.sqlite")
         self._reader: sqlite3.Connection | None = None
         self._stamp = stamp if stamp == stamp_of(self._path) else NO_STAMP
 
@@ -94,9 +96,9 @@ class StoredPlan:
     def paths(self) -> list[str]:
         return [path for (path,) in self._select("SELECT path FROM outputs")]
 
-    def claimants(self, names: Collection[str]) -> dict[str, UnitName]:
+    def claims_of(self, names: Collection[str]) -> list[HeldClaim]:
         rows = self._select(f"SELECT * FROM claims WHERE name {_IN_LIST}", names)
-        return {name: UnitName(target, unit) for name, target, unit in rows}
+        return [HeldClaim(UnitName(target, unit), Claim(*claim)) for target, unit, *claim in rows]
 
     def form_digests(self) -> dict[FormName, digest.Digest]:
         return {FormName(target, name): value for target, name, value in self._select("SELECT * FROM forms")}
@@ -155,9 +157,10 @@ def _delete(connection: sqlite3.Connection, removed: Collection[digest.Digest], 
         ("units", "digest", removed),
         ("heads", "digest", removed),
         ("outputs", "path", delta.dropped),
-        ("claims", "name", delta.released_claims),
     ]:
         connection.execute(f"DELETE FROM {table} WHERE {column} {_IN_LIST}", (json.dumps(list(values)),))
+    released = ((claim.name, *unit) for unit, claim in delta.released_claims)
+    connection.executemany("DELETE FROM claims WHERE name = ? AND target = ? AND unit = ?", released)
     connection.execute("DELETE FROM forms")
 
 
@@ -168,10 +171,10 @@ def _insert(connection: sqlite3.Connection, added: dict[digest.Digest, LinkedUni
         for unit_digest, (name, record, ingredients) in added.items()
     )
     outputs = ((path, row.form.target, row.form.name, "\t".join(row.units)) for path, row in delta.changed.items())
-    claims = ((name, unit.target, unit.name) for name, unit in delta.new_claims.items())
+    claims = ((*unit, *claim) for unit, claim in delta.new_claims)
     forms = ((form.target, form.name, value) for form, value in delta.form_digests.items())
     connection.executemany("INSERT INTO units VALUES (?, ?)", units)
     connection.executemany("INSERT INTO heads VALUES (?, ?, ?, ?, ?)", heads)
     connection.executemany("REPLACE INTO outputs VALUES (?, ?, ?, ?)", outputs)
-    connection.executemany("INSERT INTO claims VALUES (?, ?, ?)", claims)
+    connection.executemany("INSERT INTO claims VALUES (?, ?, ?, ?, ?)", claims)
     connection.executemany("INSERT INTO forms VALUES (?, ?, ?)", forms)

@@ -15,7 +15,7 @@ from ..base.diagnostics import Failure, Place, fail
 from ..base.digest import Digest, of_text
 from ..base.limits import MAX_ENTRIES, MAX_ENTRY_CHARACTERS, MAX_ERRORS, MAX_SCHEMA_CHARACTERS
 from .nodes import UNPRINTABLE, Mapping, Node, Scalar, Sequence, describe, is_blank, scalar_text
-from .text import decode, line_at
+from .text import decode, has_hidden_line_breaks, line_at
 
 _ENTRY_START = "\n- "
 #: Matches the comments, blank lines and `---` before the first entry.
@@ -201,8 +201,7 @@ class EntryFile:
             return False
         if _LINE_THAT_IS_NOT_PLAIN.search(text, start) or UNPRINTABLE.search(text, 0, start):
             return False
-        # YAML also ends a line at these three characters.
-        if not text.isascii() and any(line_break in text for line_break in "\x85\u2028\u2029"):
+        if has_hidden_line_breaks(text):
             return False
         # The rest is only a short cut: a part with an alias is not parsed alone, which comes to the same. Without an
         # anchor, a `*` is C++ in a formula.

@@ -146,6 +146,23 @@ def as_list(node: Node, what: str, problems: Problems) -> list[Node]:
     return []
 
 
+NamedPairs = dict[str, tuple[Scalar, Node]]
+
+
+def named_pairs(node: Mapping, problems: Problems) -> NamedPairs:
+    """Returns each name with its value, by its text. It reports a name that is repeated, or is no string."""
+    pairs: NamedPairs = {}
+    for name, value in node.pairs:
+        if not isinstance(name, Scalar):
+            problems.error(f"a field's name must be a string, but is {describe(name)}", name.place)
+        elif name.text in pairs:
+            first = (pairs[name.text][0].place, "first given here")
+            problems.error(f"the field '{name.text}' is repeated", name.place, "keep one of the two", first)
+        else:
+            pairs[name.text] = (name, value)
+    return pairs
+
+
 class Fields:
     """A mapping with known field names. Reading it reports unknown fields, repeated fields and wrong types."""
 
@@ -156,13 +173,8 @@ class Fields:
         self.places: dict[str, Place] = {}
         #: The known fields that an unknown one seems to stand for, so that their absence need not be reported too.
         self.misspelt: set[str] = set()
-        for name, value in node.pairs:
-            if not isinstance(name, Scalar):
-                problems.error(f"a field's name must be a string, but is {describe(name)}", name.place)
-            elif name.text in self.places:
-                first = (self.places[name.text], "first given here")
-                problems.error(f"the field '{name.text}' is repeated", name.place, "keep one of the two", first)
-            elif name.text in known:
+        for name, value in named_pairs(node, problems).values():
+            if name.text in known:
                 self.values[name.text] = value
                 self.places[name.text] = name.place
             else:

@@ -11,8 +11,8 @@ from ..base.diagnostics import Failure, Place, fail
 from .input_file import InputFile
 from .text import line_at
 
-#: Matches what follows a table's name where the table is assigned or changed.
-_CHANGE = r"(?: *(?::[^=\n]*)?[-|&^]?=(?!=)|\[[^\]\n]*\] *=(?!=)|\.(?:add|append|update|extend|remove|discard|pop)\()"
+#: Matches what follows a table's name in a statement that starts with it, and so assigns or changes the table.
+_CHANGE = r"(?: *(?::[^=\n]*)?[-+*|&^]?=(?!=)|\[[^\]\n]*\] *=(?!=)|\.\w+\()"
 #: Matches the start of a line that begins a statement at the top level.
 _STATEMENT_START = re.compile(r"\n(?=[^\s#)\]}])")
 _ONLY_TARGETS = re.compile(r"(?:\w+ *= *)*")
@@ -30,22 +30,23 @@ class PythonTables:
     def members(self, table: str) -> set[str]:
         """Raises Failure if the file lacks the table, or if only running the file would tell its members."""
         if table not in self._members:
-            members = self._members[table] = set()
+            self._members[table] = set()
             starts = self._statements_that_change(table)
             if not starts:
                 raise fail(
                     f"this file has no table '{table}'", Place(self._path), "is it of a supported torch release?"
                 )
             for start in starts:
-                members |= self._added_by(self._parse(start))
+                self._members[table] = self._after(self._parse(start), self._members[table])
         return self._members[table]
 
     def _statements_that_change(self, table: str) -> list[int]:
         """Returns where each top-level statement starts that assigns or changes the table."""
         starts = []
-        for match in re.finditer(table + _CHANGE, self._text):
+        for match in re.finditer(rf"{table}\b({_CHANGE})?", self._text):
             line_start = self._text.rfind("\n", 0, match.start()) + 1
-            if _ONLY_TARGETS.fullmatch(self._text[line_start : match.start()].lstrip(" \t")):
+            before = self._text[line_start : match.start()].lstrip(" \t")
+            if before == "del " or (match[1] and _ONLY_TARGETS.fullmatch(before)):
                 while line_start > 1 and not _STATEMENT_START.match(self._text, line_start - 1):
                     line_start = self._text.rfind("\n", 0, line_start - 1) + 1
                 starts.append(line_start)
@@ -62,19 +63,20 @@ class PythonTables:
         except (ValueError, RecursionError, MemoryError):
             raise fail("this statement cannot be read as Python", Place(self._path, lines_above + 1)) from None
 
-    def _added_by(self, statement: ast.stmt) -> set[str]:
+    def _after(self, statement: ast.stmt, members: set[str]) -> set[str]:
+        """Returns the members of a table once the statement has run."""
         match statement:
             case ast.Assign(targets=[ast.Subscript(slice=key)]):
-                return self._evaluate(key)
-            case ast.Assign(value=value) | ast.AugAssign(op=ast.BitOr(), value=value):
+                return members | self._evaluate(key)
+            case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
                 return self._evaluate(value)
-            case ast.AnnAssign(value=ast.expr() as value):
-                return self._evaluate(value)
+            case ast.AugAssign(op=ast.BitOr() | ast.Add(), value=value):
+                return members | self._evaluate(value)
             case ast.Expr(ast.Call(ast.Attribute(attr="add" | "append" | "update" | "extend"), [value])):
-                return self._evaluate(value)
+                return members | self._evaluate(value)
             case ast.For(ast.Name(variable), source, [ast.Assign([ast.Subscript(slice=ast.Name(key))])]):
                 if key == variable:
-                    return self._evaluate(source)
+                    return members | self._evaluate(source)
         raise self._unknown(statement)
 
     def _evaluate(self, node: ast.expr) -> set[str]:

@@ -36,3 +36,8 @@ def column_at(text: str, index: int) -> int:
 def place_at(path: str, text: str, index: int, width: int = 1) -> Place:
     """Returns the place of `text[index]`, where `text` is the file from its start."""
     return Place(path, line_at(text, index), column_at(text, index), width)
+
+
+def has_hidden_line_breaks(text: str) -> bool:
+    """Whether the text has one of the three characters at which YAML ends a line, and editors do not."""
+    return not text.isascii() and any(line_break in text for line_break in "\x85\u2028\u2029")

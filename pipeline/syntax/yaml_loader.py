@@ -13,6 +13,7 @@ from yaml import events
 from ..base.diagnostics import Diagnostic, Failure, Place, fail, nearest
 from ..base.limits import MAX_ALIAS_CHARACTERS, MAX_ALIAS_NODES, MAX_DEPTH, MAX_NODES
 from .nodes import UNPRINTABLE, Mapping, Node, Scalar, Sequence, is_blank, scalar_text
+from .text import has_hidden_line_breaks
 
 #: PyYAML has its fast parser only where it was built with libyaml.
 _Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -47,8 +48,7 @@ class _Places:
         self.path = path
         self.first_line = first_line
         self._text = text
-        # YAML ends a line at three more characters than editors do. With those, its line numbers mislead.
-        self._marks_mislead = not text.isascii() and any(line_break in text for line_break in "\x85\u2028\u2029")
+        self._marks_mislead = has_hidden_line_breaks(text)
         #: The last index that was asked for, the line breaks before it, and the start of its line.
         self._counted = (0, 0, 0)
 

@@ -1,6 +1,10 @@
-"""Paths as other programs and people want them, on any system."""
+"""The names in paths that several layers know, and paths as other programs and people want them, on any system."""
 
 import os
+
+#: The folder, in an output folder, for all that is no output.
+BOOKKEEPING = ".opforge"
+CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")
 
 
 def with_slashes(path: str) -> str:

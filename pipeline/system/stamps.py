@@ -11,6 +11,8 @@ from ..base import digest
 Stamp = int
 #: The stamp of a file that does not exist, or whose state is not known.
 NO_STAMP: Stamp = 0
+#: File times advance in ticks of at most this length, and so may lag the clock.
+TICK_NS = 10_000_000
 #: Below this many paths, another process costs more than it saves.
 _MANY_PATHS = 2_000
 

@@ -41,8 +41,9 @@ from .user_functions import UserFunction
 if TYPE_CHECKING:
     from ..model.autograd.matching import FamilyEntries
 
-#: Register files per key, by the most families that each count is for. Each file costs seconds even when empty, so a
-#: small backend has one. The steps are few and far apart, because crossing one moves most operators to another file.
+#: Each pair is an upper bound on the number of families, and the Register files per key for it. Each file costs seconds
+#: even when empty, so a small backend has one. The steps are few and far apart, because crossing one moves most
+#: operators to another file.
 _SHARDS = ((50, 1), (150, 12))
 _MOST_SHARDS = 64
 
@@ -104,7 +105,8 @@ class BackendTarget(Target[ParsedItems, GroupedItems]):
             products.append(BACKEND_DERIVATIVES)
             differentiation = Differentiation(formulas, backend_scope(file.backend, self._operator_names))
         salt_ingredients = [
-            # The key is among the settings. The name changes with errors, which must not cost the sound records.
+            # The target's name stays out of the salt: a file with errors goes by its path, and its sound families
+            # should still be found in the cache.
             *setup.salt_ingredients("backend", products),
             ("backend's settings", digest.of_text(repr(file.backend))),
             ("number of shards", str(self.shards)),
@@ -202,6 +204,11 @@ class BackendTarget(Target[ParsedItems, GroupedItems]):
             outputs += [item.output for items in emitted.values() for item in items if isinstance(item, Fragment)]
             refuse_taken_paths(outputs, self.context)
         return emitted
+
+    def place_of(self, operator: Operator, family: IndexedFamily) -> Place:
+        """An operator of ATen's is defined in torch's YAML, and the backend's file only gives it a kernel."""
+        kernels = [each.kernel for each in family.registrations if each.origin is operator and each.kernel]
+        return kernels[0].place if kernels and operator.namespace == "aten" else operator.place
 
     def user_functions(self, family: IndexedFamily) -> list[UserFunction]:
         return backend_functions(family, self.context)

@@ -111,7 +111,7 @@ def _check_structs(registrations: Sequence[Registration], items: Items, problems
         namesake = first_with_name.setdefault(name, registration)
         sibling = first_of_group.setdefault(registration.group, registration)
         if namesake.group is not registration.group:
-            message = f"{_labels(registration, namesake)} would both use 'structured_{name}'"
+            message = f"{_labels(registration, namesake)} would both use '{_kernel(registration).struct_name}'"
             problems.error(message, place, _fix_by_naming(registration), (items[namesake.operator].place, _OTHER))
         elif _kernel(sibling).name != name or sibling.defines_meta != registration.defines_meta:
             message = f"{_labels(registration, sibling)} share a structured kernel, but differ about it"

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from ..cpp.signatures import Signature, impl_signature
 from ..model.registration import IndexedFamily, Registration, Route
 from ..products.context import Context
-from ..products.register.routes import struct_name
 from .user_functions import UserFunction, meta_definition, meta_function
 
 
@@ -45,7 +44,7 @@ def _called_by(registration: Registration, context: Context) -> Iterator[UserFun
     if operator := registration.called_as:
         yield member(kernel.name, context.api(operator).positional(symint=kernel.symint))
     elif registration.route is Route.STRUCTURED and group is not None:
-        struct = struct_name(kernel)
+        struct = kernel.struct_name
         if registration.defines_meta:
             yield member(f"{struct}::meta", meta_definition(f"{scope}::{struct}", group, profile), is_meta=True)
         yield member(f"{struct}::impl", impl_signature(group, profile))

@@ -12,6 +12,7 @@ from ..model.registration import Route
 from ..products.context import Context
 from ..profiles.backend_facts import backend_facts
 from ..profiles.profile import COMPOSITES
+from ..read.dispatch_table import WITHOUT_HEADERS
 
 _ROUTES_WITHOUT_KERNELS = {"tocpu": Route.TO_CPU, "unsupported": Route.UNSUPPORTED}
 
@@ -60,7 +61,7 @@ class KernelChooser:
             return
         for key in self._keys_of(listed, list_key):
             if key == backend.autograd_key and key != list_key and key not in item.dispatch:
-                # It is the list's own kernel once more.
+                # The autograd key reuses the kernel that the list gives the backend's key.
                 yield ListedKernel(listed, key, Route.KERNEL, self._plain_kernel(listed, list_key, listed.operator))
             elif key != list_key:
                 yield ListedKernel(listed, key, Route.KERNEL, self._plain_kernel(listed, key, listed.operator))
@@ -123,8 +124,8 @@ class KernelChooser:
         if not given.text.startswith("::"):
             return Kernel(name, outer or namespace, given.place)
         if not self._has_headers:
-            message = "nothing declares this kernel, whose name starts with '::'"
-            self._problems.error(message, given.place, "name its header in --headers")
+            message, fix = WITHOUT_HEADERS
+            self._problems.error(message, given.place, fix)
         return Kernel(name, outer, given.place, existing=True)
 
     def _structured_kernel(self, listed: Listed, key: str) -> Kernel:

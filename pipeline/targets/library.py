@@ -16,6 +16,7 @@ from ..products.python.fake_kernels import FAKE_KERNELS
 from ..products.python.functions import PYTHON_FUNCTIONS
 from ..products.stable import STABLE_REGISTRATIONS
 from ..products.unity import UNITY, source_includes
+from ..read.dispatch_table import WITHOUT_HEADERS
 from ..read.entry import Rules
 from ..syntax.entries import Entry
 from .dispatch_tables import COMMON_PRODUCTS, DispatchTableTarget, GroupedFamily, ParsedFamily
@@ -27,7 +28,6 @@ from .unit import Unit
 
 _PRODUCTS = (*COMMON_PRODUCTS, LIBRARY_FUNCTIONALIZATION, PYTHON_FUNCTIONS, UNITY)
 _STABLE_PRODUCTS = (KERNEL_DECLARATIONS, STABLE_REGISTRATIONS, PYTHON_FUNCTIONS, FAKE_KERNELS, UNITY)
-_WITHOUT_HEADERS = ("nothing declares this kernel, whose name starts with '::'", "name its header in --headers")
 
 #: A library's files go to a folder named after it, and its functions to that C++ namespace.
 _RESERVED_NAMESPACES = frozenset(["aten", "at", "ATen", "c10", "std", "torch", "prim", "opforge"])
@@ -40,7 +40,7 @@ class LibraryTarget(DispatchTableTarget):
         name = f"{namespace}::"
         project = setup.project._replace(families=by_family(entries), formulas=formulas)
         rules = Rules(project.profile, frozenset(project.tags), namespace=namespace)
-        rules = rules._replace(against_existing=None if project.options.header_names else _WITHOUT_HEADERS)
+        rules = rules._replace(against_existing=None if project.options.header_names else WITHOUT_HEADERS)
         context = Context(project.profile, project.options, library_layout(namespace, project.options), setup.templates)
         products, differentiation = list(_STABLE_PRODUCTS if project.options.stable_abi else _PRODUCTS), None
         if project.files.derivatives:

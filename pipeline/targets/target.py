@@ -9,8 +9,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar
 
 from ..base import digest
-from ..base.diagnostics import Problems
+from ..base.diagnostics import Place, Problems
 from ..base.forms import Emitted, Form
+from ..model.operator import Operator
 from ..model.registration import IndexedFamily
 from ..products.context import Context
 from ..products.product import Product
@@ -110,6 +111,10 @@ class Target(ABC, Generic[Parsed, Grouped]):
         target = copy(self)
         target.rules = self.rules._replace(ignored_keys=frozenset())
         return target
+
+    def place_of(self, operator: Operator, family: IndexedFamily) -> Place:
+        """Returns where this target's input names the operator."""
+        return operator.place
 
     def _values(self, unit_name: str) -> dict[Read[Any], object]:
         return {read: selection.get(unit_name, read.default) for read, selection in self._selections.items()}

@@ -1,6 +1,5 @@
 """What `doit clean` does for a task of ours."""
 
-import os
 from collections.abc import Collection
 
 from doit.action import PythonAction
@@ -46,4 +45,4 @@ def _existing_outputs(run: Run, keys: Collection[str | None] | None) -> list[str
     owned = run.state.ownership.paths()
     if keys is not None:
         owned &= {path for key in keys for path in run.state.paths(key)}
-    return [path for path in owned if os.path.lexists(run.folder.locate(path) or "")]
+    return [path for path in owned if run.folder.has(path)]

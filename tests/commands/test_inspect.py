@@ -121,6 +121,16 @@ def test_explain_warns_when_everything_recompiles(operators):
     assert set(explained(*OPTIONS)["recompile"]) == {path for path in snapshot("out") if path.endswith(".cpp")}
 
 
+def test_explain_follows_the_include_folders_and_recompiles_no_object(operators):
+    write(Path("include/mine.h"), "#include <ATen/ops/gelu_native.h>\n")
+    sources = (write(Path("a.cpp"), "#include <mine.h>\n"), write(Path("b.o"), "#include <ATen/ops/gelu_native.h>\n"))
+    edit(operators, "gelu_out_cpu", "renamed")
+    recompiled = opforge("explain", *OPTIONS, "--sources", *sources, "--include-dirs", "include", "--json").json[
+        "recompile"
+    ]
+    assert ("a.cpp" in recompiled, "b.o" in recompiled) == (True, False)
+
+
 def test_explain_sees_removals_options_and_a_first_run(operators):
     edit(operators, torch_entries("cummax"), "")
     explanation = explained(*OPTIONS)

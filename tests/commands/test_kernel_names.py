@@ -67,3 +67,19 @@ def test_a_name_that_differs_only_in_case_is_refused_also_when_it_comes_later():
     [error] = errors("--ops", write(Path("ops.yaml"), zap + zap.replace("zap", "Zap")))
     assert "macOS and Windows" in error["message"]
     assert "p/ops/zap.h" in generate("--ops", write(Path("ops.yaml"), zap.replace("zap", "Zap")))["removed"]
+
+
+def test_operators_share_a_kernel_only_while_they_return_one_type():
+    def library(**results):
+        entries = [
+            f"- {{func: 'toy::{name}(Tensor x) -> {result}', dispatch: {{CPU: k}}}}\n"
+            for name, result in results.items()
+        ]
+        return "--ops", write(Path("ops.yaml"), "".join(entries)), "--out", "out"
+
+    generate(*library(one="Tensor", two="Tensor"))
+    generate(*library(two="Tensor"))
+    [error] = errors(*library(two="Tensor", three="int"))
+    kernel = "at::native::k(const at::Tensor &)"
+    assert error["message"] == f"'three' and 'two' would share the kernel {kernel}, but return different types"
+    generate(*library(two="int", three="int"))

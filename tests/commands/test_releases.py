@@ -127,10 +127,12 @@ def test_declarations_are_found_through_a_link_to_aten():
     assert "mix_aot_stub" in text("RegisterCUDA_0.cpp")
 
 
-def test_a_checkouts_version_file_chooses_the_rules():
+@pytest.mark.parametrize("folder", ["pytorch/aten/src/ATen", "link"])
+def test_a_checkouts_version_file_chooses_the_rules(folder):
     make_aten(Path("pytorch/aten/src/ATen"), "- func: zap(Tensor self, str mode) -> Tensor\n")
     write(Path("pytorch/version.txt"), "2.8.0a0\n")
-    result = opforge("check", "--aten", "pytorch/aten/src/ATen")
+    Path("link").symlink_to("pytorch/aten/src/ATen")
+    result = opforge("check", "--aten", folder)
     assert result.status == 1
     assert "version.txt:1:1: error: torch 2.8 is too old" in result.err
     assert opforge("check", "--aten", "pytorch/aten/src/ATen", "--torch-version", "2.13").status == 0

@@ -43,3 +43,9 @@ def test_a_broken_override_is_an_error_at_its_line(name, text, cause):
     write(Path(f"mine/register/{name}.cpp.j2"), text)
     [diagnostic] = diagnostics("supported: [neg]", "--templates", "mine")
     assert diagnostic.startswith(cause)
+
+
+def test_an_override_in_the_wrong_folder_is_an_error_though_it_names_itself():
+    write(Path("mine/wrapper.cpp.j2"), OVERRIDE)
+    [diagnostic] = diagnostics("supported: [neg]", "--templates", "mine")
+    assert "opforge has no template 'wrapper.cpp.j2' to override" in diagnostic

@@ -87,3 +87,10 @@ def test_the_drop_in_refuses_what_needs_files_of_our_own():
     result = opforge("backend-stubs", "--source-yaml", path, "--output-dir", "out")
     assert result.status == 1
     assert "'autogen' needs files that backend-stubs does not write" in result.err
+
+
+def test_a_template_has_jinjas_functions_and_the_switches_of_the_release():
+    text = "{{ range(2) | join }} {{ switches.native_aot }} {% block each %}{{ range(3) | join }}{% endblock %}"
+    write(Path("templates/files/list.txt.j2"), text)
+    generate_backend("supported: [neg]", "--templates", "templates")
+    assert Path("out/list.txt").read_text() == "01 False 012"

@@ -90,6 +90,14 @@ def test_the_ci_key_follows_content_and_not_paths(ops):
     assert key(ops)["restore-prefix"] == first["restore-prefix"]
 
 
+def test_the_ci_key_follows_the_headers_of_formulas(ops):
+    arguments = ("cache", "key", "--ops", ops, "--headers", write(Path("include/helpers.h"), "#include <inner.h>\n"))
+    inner = write(Path("include/inner.h"), "")
+    before = opforge(*arguments).out
+    write(inner, "int edited;\n")
+    assert opforge(*arguments).out != before
+
+
 def test_stats_count_hits_and_misses():
     assert opforge("cache", "stats", "--json").json["records"]["entries"] == 0
     generate(*RUN)

@@ -32,7 +32,7 @@ AFTER = """
 """
 RUN = ("--ops", "ops.yaml", "--out", "out")
 MANIFEST = "out/.opforge/manifest-2-all"
-PLAN = "out/.opforge/plan-2-all.sqlite"
+PLAN = "out/.opforge/plan-3-all.sqlite"
 
 
 def cold(text):

@@ -16,7 +16,8 @@ def test_watch_compiles_after_each_save_and_outlives_a_failed_build(tmp_path, mo
     text = "namespace toy::native { long f(long n) { return n + 1; } }\n"
     source = write(tmp_path / "k.cpp", text)
     options = ("--ops", "ops.yaml", "--out", "out", "--sources", "k.cpp", "--library", "k.so", "--compile")
-    with watching(*options) as next_report:
+    header = write(tmp_path / "include/helpers.h", "")
+    with watching(*options, "--headers", header) as next_report:
         generated, compiled = next_report(), next_report()
         assert generated["written"] and "k.cpp" in compiled["compiled"]
 
@@ -27,4 +28,7 @@ def test_watch_compiles_after_each_save_and_outlives_a_failed_build(tmp_path, mo
         save_by_rename(source, text.replace("+ 1", "+ 2"))
         generated, compiled = next_report(), next_report()
         assert not generated["written"] and compiled["compiled"] == ["k.cpp"]
+
+        save_by_rename(header, "// A header of --headers is watched too.\n")
+        assert next_report()["ok"] and next_report()["ok"]
     assert in_torch(tmp_path / "k.so", "print(torch.ops.toy.f(1))") == ["3"]

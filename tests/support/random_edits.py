@@ -291,14 +291,14 @@ def _plans_in(out):
                     "units": plan.declarations(),
                     "outputs": plan.all_rows(),
                     "forms": plan.form_digests(),
-                    "claims": _claims_in(folder.bookkeeping(f"plan-2-{scope}.sqlite")),
+                    "claims": _claims_in(folder.bookkeeping(f"plan-3-{scope}.sqlite")),
                 }
     return plans
 
 
 def _claims_in(path):
     with closing(sqlite3.connect(path)) as connection:
-        return {name: unit for name, *unit in connection.execute("SELECT * FROM claims")}
+        return set(connection.execute("SELECT * FROM claims"))
 
 
 def _compare_plans(cold_plans, kept_plans):

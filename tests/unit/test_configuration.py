@@ -50,3 +50,29 @@ def test_a_newer_release_gets_the_newest_rules_and_a_warning_on_every_run():
         summary = generate("--ops", write(Path("ops.yaml"), OPS), "--out", "out", "--torch-version", "3.0")
         assert "newer than this opforge" in summary["diagnostics"][0]["message"]
     assert "::std::string_view mode" in Path("out/lib/ops/zap.h").read_text()
+
+
+@pytest.mark.parametrize("spellings", [["./ops.yaml"], ["ops.yaml", "./ops.yaml"]])
+def test_the_configured_input_keeps_its_options_however_it_is_spelt(spellings):
+    write(Path("ops.yaml"), OPS + "  dispatch: {CPU: zap_cpu}\n")
+    write(Path("formulas.yaml"), "- name: lib::zap(Tensor self, str mode) -> Tensor\n  self: grad\n")
+    write(Path("opforge.toml"), 'ops = "ops.yaml"\nderivatives = "formulas.yaml"\nout = "made"\n')
+    generate(*[f"--ops={spelling}" for spelling in spellings])
+    assert Path("made/lib/Derivatives.cpp").is_file()
+
+
+def test_options_that_only_aten_takes_lapse_with_it():
+    write(Path("opforge.toml"), 'aten = "torch"\nautograd = true\n')
+    assert opforge("check", "--ops", write(Path("ops.yaml"), OPS)).status == 0
+
+
+def test_configured_json_reports_a_failure_too():
+    write(Path("opforge.toml"), 'ops = "missing.yaml"\njson = true\n')
+    assert opforge("generate").json["ok"] is False
+    assert opforge("import", "missing.cpp").out == ""
+
+
+@pytest.mark.parametrize("flag", ["--mps", "--aoti", "--no-native-aot"])
+def test_a_flag_that_does_nothing_for_a_library_gets_a_warning(flag):
+    [warning] = generate("--ops", write(Path("ops.yaml"), OPS), flag)["diagnostics"]
+    assert warning["message"] == f"{flag} has no effect on a library"

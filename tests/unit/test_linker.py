@@ -82,7 +82,7 @@ class MemoryPlan:
     def __init__(self):
         self.records = {}
         self.outputs = {}
-        self.claims = {}
+        self.claims = set()
         self.digests = {}
 
     @property
@@ -98,8 +98,8 @@ class MemoryPlan:
     def paths(self):
         return list(self.outputs)
 
-    def claimants(self, names):
-        return {name: unit for name, unit in self.claims.items() if name in names}
+    def claims_of(self, names):
+        return [held for held in sorted(self.claims) if held.claim.name in names]
 
     def form_digests(self):
         return self.digests
@@ -114,8 +114,7 @@ class MemoryPlan:
             self.records, self.digests = dict(records), digests
             self.outputs = {path: row for path, row in self.outputs.items() if path not in delta.dropped}
             self.outputs |= delta.changed
-            self.claims = {name: unit for name, unit in self.claims.items() if name not in delta.released_claims}
-            self.claims |= delta.new_claims
+            self.claims = self.claims.difference(delta.released_claims).union(delta.new_claims)
         return delta
 
 

@@ -100,6 +100,3 @@ class FamilyDerivatives:
     tables: dict[Operator, frozenset[Table]] = field(default_factory=dict)
     #: The operators whose results autograd must know to be views of an argument.
     views: list[Operator] = field(default_factory=list)
-
-    def all_formulas(self) -> list[Formulas]:
-        return list(dict.fromkeys(each.formulas for each in self.derivatives if each.formulas is not None))

@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping
 from dataclasses import replace
 
 from ...base.diagnostics import Problems
-from ...profiles.profile import IMPLICIT, IMPLICIT_NESTED
+from ...profiles.profile import IMPLICIT, IMPLICIT_NESTED, IN_PLACE_OR_VIEW
 from ..operator import Family, Operator
 from ..schema import Argument
 from .derivatives import Derivative, FamilyDerivatives
@@ -15,7 +15,6 @@ from .scope import AUTOGRAD, Scope
 from .tables import Row, Table, tables_naming
 
 #: The key of the kernels that tell autograd of views and of mutations.
-IN_PLACE_OR_VIEW = "ADInplaceOrView"
 
 
 def derive(

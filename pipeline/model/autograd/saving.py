@@ -76,18 +76,16 @@ _SAVABLE_TYPES = frozenset(
     [
         *_PLAIN_TYPES,
         *[f"{name}?" for name in _PLAIN_TYPES],
-        *[
-            "Tensor[]",
-            "Tensor?[]",
-            "int[]",
-            "int[]?",
-            "SymInt[]",
-            "SymInt[]?",
-            "float[]",
-            "float[]?",
-            "Scalar[]",
-            "bool[]",
-        ],
+        "Tensor[]",
+        "Tensor?[]",
+        "int[]",
+        "int[]?",
+        "SymInt[]",
+        "SymInt[]?",
+        "float[]",
+        "float[]?",
+        "Scalar[]",
+        "bool[]",
     ]
 )
 

@@ -15,6 +15,7 @@ from ...model.names import family_of
 from ...model.operator import Family, Operator
 from ...model.shims import Shim, ShimVersion
 from ...profiles.profile import EXPLICIT, IMPLICIT, NON_FUNCTIONAL
+from ..api.spelling import header_suffix
 from ..context import BANNER, Context
 from ..options import shim_devices
 from ..product import Product
@@ -122,7 +123,7 @@ def _functions(shim: Shim, operator: Operator, device: str, key: str | None, con
     if code is None:
         return
     source = _source(device, context)
-    suffix = f"_{key.lower()}_dispatch" if key else ""
+    suffix = header_suffix(key) if key else ""
     yield Fragment(source, "includes", context.include(operator.name.root, suffix))
     fact = Fact(Role.SHIM, operator.namespace, operator.label, declarations=code.declarations)
     yield Fragment(source, "definitions", code.definitions, fact)

@@ -34,7 +34,7 @@ class Declaration(NamedTuple):
     @property
     def symbol(self) -> str:
         """The qualified name of the function."""
-        name = f"structured_{self.kernel.name}::impl" if self.group else self.kernel.name
+        name = f"{self.kernel.struct_name}::impl" if self.group else self.kernel.name
         return f"{self.kernel.namespace}::{name}"
 
     def text(self, *, defaults: bool, guarded: bool) -> str:
@@ -48,7 +48,7 @@ class Declaration(NamedTuple):
             guard = "_".join(["OPFORGE_DECLARED", *re.findall(r"\w+", f"{self.symbol} {signature.types}")])
             return f"#ifndef {guard}\n#define {guard}\n{line}#endif\n"
         return (
-            f"struct {self.export}structured_{name} : public at::meta::{meta_name(self.group)} {{\n"
+            f"struct {self.export}{self.kernel.struct_name} : public at::meta::{meta_name(self.group)} {{\n"
             f"  void impl({signature.defined});\n"
             "};\n"
         )
@@ -121,9 +121,22 @@ def meta_struct(group: Group, context: Context) -> str:
     )
 
 
+def meta_form(context: Context) -> Form:
+    return context.per_operator_form(_META_HEADER, {"meta_function_declarations": Slot()})
+
+
+def meta_fragment(root: str, text: str, context: Context) -> Fragment:
+    return Fragment(context.per_operator_file(root, "_meta", _META_HEADER), "meta_function_declarations", text)
+
+
+def meta_claim(group: Group) -> Claim:
+    """The meta structs of every target are in `at::meta`."""
+    return Claim(f"at::meta::{meta_name(group)}", group.functional.label)
+
+
 def _forms(context: Context) -> Iterator[Form]:
     yield context.per_operator_form(_KERNELS_HEADER, {"extra_includes": Slot(), "native_function_declarations": Slot()})
-    yield context.per_operator_form(_META_HEADER, {"meta_function_declarations": Slot()})
+    yield meta_form(context)
 
     includes = "" if context.options.per_operator_headers else f"#include <ATen/{_META_UMBRELLA}>"
     slots = {"NativeFunctions_includes": Slot(includes), "NativeFunctions_declarations": Slot()}
@@ -152,9 +165,10 @@ def _emit(family: Family, context: Context) -> Iterator[Emitted]:
     for kernel in kernels:
         if kernel.group:
             yield Claim(kernel.symbol.removesuffix("::impl"), kernel.operator.label)
-    # The meta structs of every target are in `at::meta`.
-    for group in structured:
-        yield Claim(f"at::meta::{meta_name(group)}", group.functional.label)
+        elif kernel.operator.conventions.claims_plain_kernels:
+            signature = kernel.signature
+            yield Claim(f"{kernel.symbol}({signature.types})", kernel.operator.label, signature.returns)
+    yield from map(meta_claim, structured)
 
 
 def _per_operator_headers(root: str, kernels_text: str, meta_text: str, context: Context) -> Iterator[Fragment]:
@@ -168,7 +182,7 @@ def _per_operator_headers(root: str, kernels_text: str, meta_text: str, context:
         yield Fragment(context.single_file(_META_UMBRELLA), "NativeMetaFunctions_includes", include_meta)
     if meta_text:
         yield Fragment(header, "extra_includes", include_meta)
-        yield Fragment(context.per_operator_file(root, "_meta", _META_HEADER), "meta_function_declarations", meta_text)
+        yield meta_fragment(root, meta_text, context)
 
 
 KERNEL_DECLARATIONS = Product("kernel declarations", _forms, _emit)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...base.forms import Claim, Emitted, Form, Fragment, Output, Role, Slot
 from ...cpp.types import string_literal
 from ...model.operator import Family, Operator
-from ..context import Context, fact_about, shard_of
+from ..context import Context, fact_about, shard_among
 from ..product import Product
 from ..results import returning
 from . import static_dispatch
@@ -103,7 +103,7 @@ def _struct(operator: Operator, header: Output, slot: str, context: Context) -> 
 
 def _source(family: Family, context: Context) -> Iterator[Fragment]:
     paths = _shard_paths(context)
-    source = Output(paths[shard_of(family.name, len(paths))], _SOURCE)
+    source = shard_among(paths, family.name, _SOURCE)
     for root in family.by_root:
         yield Fragment(source, "operator_headers", context.include(root, "_ops"))
     typed = [operator for operator in family.operators if not operator.schema.is_variadic]

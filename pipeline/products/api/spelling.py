@@ -19,3 +19,8 @@ def with_key_set(parameters: str) -> str:
     """Returns the parameters of a function that redispatches, given those of one that calls."""
     key_set = "c10::DispatchKeySet dispatchKeySet"
     return f"{key_set}, {parameters}" if parameters else key_set
+
+
+def header_suffix(key: str) -> str:
+    """Returns what follows the root in the name of a per-operator header that declares the key's entry points."""
+    return f"_{key.lower()}_dispatch"

@@ -5,6 +5,7 @@ from ...model.operator import Family, Operator
 from ...model.schema import Schema
 from ...profiles.profile import COMPOSITES, EXPLICIT, IMPLICIT, IMPLICIT_NESTED, NON_FUNCTIONAL
 from ..context import Context
+from .spelling import header_suffix
 
 
 def umbrella_includes(context: Context) -> str:
@@ -26,7 +27,7 @@ def operator_includes(root: str, family: Family, context: Context) -> str:
                 keys.add(key)
             elif composite := _composite_key(operator):
                 keys.add(composite)
-    return "".join(context.include(root, f"_{key.lower()}_dispatch") for key in sorted(keys))
+    return "".join(context.include(root, header_suffix(key)) for key in sorted(keys))
 
 
 def call_body(operator: Operator, family: Family, context: Context) -> str:

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 
 from ...base.forms import Claim, Emitted, Form, Fragment, Joining, Output, OwnFrame, Role, Slot
 from ...model.autograd.derivatives import Derivative, FamilyDerivatives
-from ...model.autograd.deriving import IN_PLACE_OR_VIEW
 from ...model.autograd.nodes import Node
 from ...model.autograd.scope import AUTOGRAD
 from ...model.autograd.tables import Table
 from ...model.names import family_of
 from ...model.registration import IndexedFamily
+from ...profiles.profile import IN_PLACE_OR_VIEW
 from ..context import Context, fact_about
 from ..library_blocks import impl_block, impl_line, needs_block
 from ..product import Product

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...base.forms import Form, Fragment, Output, OwnFrame, Slot
+from ...base.forms import Form, Fragment, OwnFrame, Slot
 from ...base.locations import Step
 from ...model.registration import IndexedFamily
-from ..context import BANNER, Context, shard_of
+from ..context import BANNER, Context, shard_among
 from ..product import Product
 from ..unity import DERIVATIVES_FORM
 from .standalone import SLOT, family_fragments, support_text
@@ -39,8 +39,8 @@ def _forms(
 def _derivatives(family: IndexedFamily, stem: str, style: AutogradStyle, context: Context) -> Iterator[Fragment]:
     autograd = family.autograd
     assert autograd is not None
-    paths = context.shard_paths(stem, fine=1, torchgen=1)
-    source = Output(paths[shard_of(family.name, len(paths))], DERIVATIVES_FORM)
+    paths = context.shard_paths(stem)
+    source = shard_among(paths, family.name, DERIVATIVES_FORM)
     yield from family_fragments(family.name, autograd, autograd.derivatives, autograd.views, source, style, context)
 
 

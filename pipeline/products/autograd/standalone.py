@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator
 
 from ...base.forms import Fragment, Output, Role
 from ...model.autograd.derivatives import Derivative, FamilyDerivatives
-from ...model.autograd.deriving import IN_PLACE_OR_VIEW
 from ...model.operator import Operator
+from ...profiles.profile import IN_PLACE_OR_VIEW
 from ..context import BANNER, Context, fact_about
 from ..library_blocks import backend_impl_line, impl_block, in_block
 from ..register.boxing import is_boxed

@@ -53,7 +53,7 @@ def replay_class_name(view: Operator) -> str:
 
 
 def can_be_replayed(view: Operator) -> bool:
-    """Otherwise autograd remakes the view with `as_strided`."""
+    """Whether a class can store the view's arguments. If not, autograd remakes the view with `as_strided`."""
     types = [argument.type for argument in _others(view)]
     return all(can_be_saved(type) and not (type.base == "Tensor" and type.is_list) for type in types)
 

@@ -8,7 +8,6 @@ from ...model.backend import LAYOUTS
 from ...model.registration import IndexedFamily, Route
 from ..context import BANNER, Context
 from ..product import Product
-from ..register.routes import struct_name
 from .declarations import members, meta_includes, prototypes, structs
 from .forms import backend_form
 
@@ -47,7 +46,11 @@ def _emit(family: IndexedFamily, context: Context) -> Iterator[Emitted]:
     for registration in family.registrations:
         kernel = registration.kernel
         if registration.route is Route.STRUCTURED and kernel is not None and not kernel.reused:
-            yield Claim(f"{kernel.namespace}::{struct_name(kernel)}", registration.origin.label)
+            yield Claim(f"{kernel.namespace}::{kernel.struct_name}", registration.origin.label)
+        elif registration.route is Route.KERNEL and kernel is not None and not (kernel.existing or kernel.reused):
+            api = context.api(registration.operator)
+            function = f"{kernel.qualified_name}({api.positional(symint=kernel.symint).types})"
+            yield Claim(function, registration.operator.label, api.returns)
 
 
 CLASS_HEADER = Product("class header", _forms, _emit)

@@ -8,7 +8,6 @@ from ...model.operator import Group, Kernel
 from ...model.registration import META_ROUTES, Registration, Route
 from ..api.kernels import meta_name
 from ..context import Context
-from ..register.routes import struct_name
 from ..register.wrapper import override_values
 
 
@@ -61,7 +60,7 @@ def structs(registrations: Iterable[Registration], context: Context) -> dict[str
     for registration in registrations:
         kernel, group = registration.kernel, registration.group
         if registration.route is Route.STRUCTURED and kernel is not None and group is not None:
-            name = struct_name(kernel)
+            name = kernel.struct_name
             definitions[name] = _struct(name, registration, group, context)
     return definitions
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ...base.forms import Claim, Emitted, Form, Fragment, Slot
+from ...base.forms import Emitted, Form, Fragment
 from ...model.registration import IndexedFamily
 from ..api.functions import FUNCTIONS
-from ..api.kernels import meta_name, meta_struct
+from ..api.kernels import meta_claim, meta_form, meta_fragment, meta_struct
 from ..api.operators import OPERATOR_STRUCTS
 from ..composites import GENERATED_KERNELS
 from ..context import Context
@@ -13,19 +13,16 @@ from ..functionalize.library import LIBRARY_FUNCTIONALIZATION
 from ..product import Product
 from ..python.functions import PYTHON_FUNCTIONS
 
-_META_HEADER = "NativeMetaFunction.h"
-
 
 def _meta_forms(context: Context) -> Iterator[Form]:
-    yield context.per_operator_form(_META_HEADER, {"meta_function_declarations": Slot()})
+    yield meta_form(context)
 
 
 def _emit_meta(family: IndexedFamily, context: Context) -> Iterator[Emitted]:
     for group in family.groups:
         if group.structured:
-            header = context.per_operator_file(group.out.name.root, "_meta", _META_HEADER)
-            yield Fragment(header, "meta_function_declarations", meta_struct(group, context))
-            yield Claim(f"at::meta::{meta_name(group)}", group.functional.label)
+            yield meta_fragment(group.out.name.root, meta_struct(group, context), context)
+            yield meta_claim(group)
 
 
 def _for_each_namespace(product: Product) -> Product:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...base.forms import Emitted, Form, Fragment, Joining, Output, Role, Slot
 from ...model.registration import IndexedFamily, Registration, Route
 from ...profiles.profile import COMPOSITES
-from ..context import Context, fact_about, shard_of
+from ..context import Context, fact_about, shard_among
 from ..library_blocks import backend_impl_line, in_block
 from ..mutation_tracking import tracking_includes
 from ..native_aot import AOT_HOOKS
@@ -65,8 +65,7 @@ def _is_backends_key(key: str, context: Context) -> bool:
 
 def _paths(key: str, context: Context) -> tuple[str, ...]:
     if _is_backends_key(key, context):
-        # The backend's layout gives the number of shards, so neither of these counts applies.
-        return context.shard_paths(f"Register{key}", fine=1, torchgen=1)
+        return context.shard_paths(f"Register{key}")
     # Other backends in this folder may have a file for such a key too. Few operators have kernels there.
     return (f"Register{key}_{context.backend.name}.cpp",)
 
@@ -76,7 +75,7 @@ def _emit(family: IndexedFamily, context: Context) -> Iterator[Emitted]:
         if not _is_backends_key(key, context):
             yield _register_form(key, context)
         paths = _paths(key, context)
-        source = Output(paths[shard_of(family.name, len(paths))], key)
+        source = shard_among(paths, family.name, key)
         ordered = sorted(registrations, key=lambda registration: _DEFINITION_ORDER.get(registration.route, 0))
         yield from _emit_key(ordered, source, family, context)
 

@@ -13,7 +13,6 @@ from ...model.operator import Operator, default_kernel_name
 from ...model.registration import IndexedFamily
 from ..context import BANNER, Context
 from ..product import Product
-from ..register.routes import struct_name
 from ..templates import FILES_FOLDER
 from .declarations import prototypes
 
@@ -45,7 +44,8 @@ class OperatorValues(NamedTuple):
     arguments: str
     #: The names of its out arguments.
     outs: list[str]
-    #: The C++ function that calls it through the dispatcher, and the line that includes its header, or twice ''.
+    #: The C++ function that calls it through the dispatcher, and the line that includes its header.
+    #: Both are empty if it cannot be called from C++.
     call: str
     include: str
 
@@ -75,8 +75,13 @@ def _forms(context: Context) -> Iterator[Form]:
         yield Form(template, frame, slots, Step.SOURCES if is_source else Step.HEADERS, (path,), listing=listing)
 
 
+def _values_everywhere(context: Context) -> dict[str, object]:
+    """Returns what a template sees both in its blocks and around them."""
+    return {"banner": BANNER, "backend": context.backend, "switches": context.profile.switches}
+
+
 def _parts(template: str, context: Context) -> list[str]:
-    return context.templates.render_around_blocks(template, banner=BANNER, backend=context.backend)
+    return context.templates.render_around_blocks(template, **_values_everywhere(context))
 
 
 def _emit(family: IndexedFamily, context: Context) -> Iterator[Fragment]:
@@ -84,7 +89,7 @@ def _emit(family: IndexedFamily, context: Context) -> Iterator[Fragment]:
         return
     registered = {registration.operator for registration in family.registrations}
     operators = [_values(operator, family, context) for operator in family.operators if operator in registered]
-    values = {"banner": BANNER, "backend": context.backend, "family": family.name, "operators": operators}
+    values = _values_everywhere(context) | {"family": family.name, "operators": operators}
     for template in context.templates.files:
         for position, part in enumerate(_parts(template, context)):
             if position % 2 and (text := context.templates.render_block(template, part, **values)):
@@ -98,7 +103,7 @@ def _values(operator: Operator, family: IndexedFamily, context: Context) -> Oper
     for registration in registrations:
         extra |= {key: value for key, value in (registration.extra or {}).items() if value is not None}
         if (kernel := registration.kernel) and not registration.is_derived:
-            name = struct_name(kernel) if kernel.structured else kernel.name
+            name = kernel.struct_name if kernel.structured else kernel.name
             kernels[registration.key.name] = f"{kernel.namespace}::{name}"
         for prototype in prototypes([registration], context, defaults=context.backend.default_arguments):
             declarations[registration.key.name] = prototype.removesuffix(";\n")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...base.forms import Form, Fragment, Output, OwnFrame, Role, Slot
+from ...base.forms import Form, Fragment, OwnFrame, Role, Slot
 from ...model.operator import Family, Operator
 from ...profiles.profile import IMPLICIT
 from ..api.kernels import declaration_block, declarations
-from ..context import Context, fact_about, shard_of
+from ..context import Context, fact_about, shard_among
 from ..library_blocks import impl_block, impl_line, needs_block
 from ..product import Product
 from ..register.boxing import boxing_include, registered_function
@@ -51,7 +51,7 @@ def _emit(family: Family, context: Context) -> Iterator[Fragment]:
     if not kernels:
         return
     paths = _shard_paths(context)
-    source = Output(paths[shard_of(family.name, len(paths))], _FORM)
+    source = shard_among(paths, family.name, _FORM)
     for operator, definition in kernels:
         if definition is None:
             function = _decomposition(operator, family, context)

@@ -7,6 +7,7 @@ from ...cpp.convert import passing
 from ...model.operator import Family
 from ...model.registration import META_ROUTES
 from ...profiles.profile import DispatchKey
+from ..api.spelling import header_suffix
 from ..context import Context, fact_about
 from .wrapper import Wrapper
 
@@ -16,11 +17,6 @@ _INCLUDES = "DispatchKeyFunctions_inl_includes"
 
 def has_entry_points(key: DispatchKey, context: Context) -> bool:
     return context.layout.has_entry_points and (key.functions or key.name in context.options.static_dispatch)
-
-
-def header_suffix(key: DispatchKey) -> str:
-    """Returns what follows the root in the name of a per-operator header that declares the key's entry points."""
-    return f"_{key.name.lower()}_dispatch"
 
 
 def _per_operator_form_name(key: DispatchKey) -> str:
@@ -48,7 +44,7 @@ def entry_points(
     """Yields the declarations of the entry points, and their definitions for the Register file `source`."""
     aggregate = context.single_file(_aggregate_header(key))
     per_operator = context.options.per_operator_headers
-    suffix, form_name = header_suffix(key), _per_operator_form_name(key)
+    suffix, form_name = header_suffix(key.name), _per_operator_form_name(key)
     for wrapper in wrappers:
         operator = wrapper.registration.operator
         fact = fact_about(operator, Role.ENTRY_POINT)

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 
-from ...base.forms import Emitted, Form, Fragment, Output, OwnFrame, Slot, UserFrame
+from ...base.forms import Emitted, Form, Fragment, OwnFrame, Slot, UserFrame
 from ...base.locations import Step
 from ...model.registration import META_ROUTES, IndexedFamily, Registration, Route
 from ...profiles.profile import NON_FUNCTIONAL, DispatchKey
 from ..api.kernels import declaration_block, declarations
-from ..context import BANNER, SUPPORT_HEADER, Context, shard_of
+from ..api.spelling import header_suffix
+from ..context import BANNER, SUPPORT_HEADER, Context, shard_among
 from ..mutation_tracking import tracking_includes
 from ..native_aot import AOT_HOOKS
 from ..product import Product
 from ..support_headers import SupportHeader
 from . import existing
 from .described import SHAPE_HEADER, defers_to_functional
-from .entry_points import entry_point_forms, entry_points, has_entry_points, header_suffix
+from .entry_points import entry_point_forms, entry_points, has_entry_points
 from .routes import wrapper_of
 from .wrapper import definition_fragment, registration_fragments, support_includes
 
@@ -151,7 +152,7 @@ def _emit_key(
     if not _always_has_files(key, context):
         yield _register_form(key, context)
     paths = _shard_paths(key, context)
-    source = Output(paths[shard_of(family.name, len(paths))], _form_name(key))
+    source = shard_among(paths, family.name, _form_name(key))
     for header in support_headers(registrations, context):
         yield header.needed(context)
     if options.per_operator_headers:
@@ -191,7 +192,7 @@ def _operator_includes(key: DispatchKey, registrations: list[Registration], cont
         if registration.route is Route.META_THEN_OUT or defers_to_functional(registration, context):
             lines.add(context.include(root, "_ops"))
         if has_entry_points(key, context):
-            lines.add(context.include(root, header_suffix(key)))
+            lines.add(context.include(root, header_suffix(key.name)))
     return "".join(sorted(lines))
 
 

@@ -2,7 +2,7 @@
 
 from ...cpp.convert import passing
 from ...cpp.signatures import Signature, impl_signature, meta_signature
-from ...model.operator import Group, Kernel, Operator
+from ...model.operator import Group, Operator
 from ...model.registration import META_ROUTES, Registration, Route
 from .. import native_aot
 from ..api.kernels import meta_name
@@ -38,11 +38,6 @@ def wrapper_of(registration: Registration, context: Context) -> Wrapper:
     if route is Route.FROM_FUNCTIONAL:
         return from_functional(registration, registration.group, context)
     return from_out(registration, registration.group, context)
-
-
-def struct_name(kernel: Kernel) -> str:
-    """Returns the name of a structured kernel's struct, without its namespace."""
-    return f"structured_{kernel.name}"
 
 
 def _call_kernel(registration: Registration, context: Context) -> Wrapper:
@@ -123,7 +118,7 @@ def _struct(registration: Registration, group: Group) -> str:
     if registration.route is not Route.STRUCTURED:
         return f"at::meta::{meta_name(group)}"
     assert registration.kernel is not None
-    return f"{registration.kernel.namespace}::{struct_name(registration.kernel)}"
+    return f"{registration.kernel.namespace}::{registration.kernel.struct_name}"
 
 
 def _output_device(registration: Registration, context: Context) -> str:

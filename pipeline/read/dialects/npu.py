@@ -196,7 +196,9 @@ def _plugin_lists(plugin: Mapping, version: str, problems: Problems) -> dict[str
         return {}
     lists: dict[str, list[Node]] = {}
     for name in _LISTS:
-        for node in as_list(fields.values[name], f"'{name}'", problems) if name in fields.values else ():
+        if name not in fields.values:
+            continue
+        for node in as_list(fields.values[name], f"'{name}'", problems):
             for plain_name, item in _plugin_item(name, node, versions, problems):
                 lists.setdefault(plain_name, []).append(item)
     for name, item in _unlisted_items(plugin.place):
@@ -323,8 +325,10 @@ def _formulas(root: Mapping, version: str, problems: Problems) -> Node | None:
         return None
     fields = Fields(root, ["all_version", "backward"], problems)
     versions = _Versions(fields, root.place, version)
+    if not versions.is_usable:
+        return Sequence([], root.place)
     entries: list[Node] = []
-    for entry in as_list(fields.values["backward"], "'backward'", problems) if versions.is_usable else ():
+    for entry in as_list(fields.values["backward"], "'backward'", problems):
         if not isinstance(entry, Mapping):
             entries.append(entry)
         elif "version" not in _values(entry):

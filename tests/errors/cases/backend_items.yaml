@@ -385,3 +385,28 @@
   at: '5:3'
   message: "'eq.Tensor_out' and 'eq.Scalar_out' would both use 'structured_eq_out'"
   fix: "name this one: 'dispatch: {PrivateUse1: eq_Tensor_out}'"
+
+- name: kernel-called-as-a-macro
+  kind: backend
+  input: |
+    backend: PrivateUse1
+    cpp_namespace: toy
+    supported:
+    - neg: {dispatch: {PrivateUse1: offsetof}}
+  expect: refuse
+  at: '4:33'
+  message: the name 'offsetof' is a macro or a keyword in the C++ that includes torch
+  fix: rename it
+
+- name: families-share-a-kernel-with-two-results
+  kind: backend
+  input: |
+    backend: PrivateUse1
+    cpp_namespace: toy
+    supported:
+    - neg
+    - _local_scalar_dense: {dispatch: {PrivateUse1: neg}}
+  expect: refuse
+  at: '5:49'
+  message: "'_local_scalar_dense' and 'neg' would share the kernel toy::PrivateUse1NativeFunctions::neg(const at::Tensor &), but return different types"
+  fix: name another kernel under 'dispatch'

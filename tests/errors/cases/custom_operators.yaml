@@ -339,3 +339,64 @@
   at: '1:9'
   message: the stable ABI cannot express that a Device argument chooses the kernel
   fix: add a Tensor argument, or have only a CompositeExplicitAutograd kernel
+
+- name: autogen-of-a-name-that-holds-out
+  kind: ops
+  input: |
+    - func: lab::dropout_(Tensor(a!) self) -> Tensor(a!)
+      dispatch: {CPU: lab::k}
+      autogen: dropout
+  expect: accept
+
+- name: autogen-on-a-lone-out-variant
+  kind: ops
+  input: |
+    - func: lab::zap.out(Tensor x, *, Tensor(a!) out) -> Tensor(a!)
+      dispatch: {CPU: k}
+      autogen: zap
+  expect: refuse
+  at: '3:12'
+  message: no variant can be generated from the out operator 'zap.out' alone
+  fix: write the functional variant, or remove 'autogen'
+
+- name: outputs-with-another-device-keyword
+  kind: ops
+  input: |
+    - func: lab::zap(int n, *, Device device_out) -> Tensor
+      dispatch: {CPU: k}
+      outputs: empty([n])
+  expect: refuse
+  at: '3:12'
+  message: "'empty' makes a tensor on the operator's keyword argument 'device', and on no other"
+  fix: write x.new_empty(shape), for the device of the tensor x
+
+- name: fields-name-an-argument-as-the-schema-does
+  kind: ops
+  input: |
+    - func: lab::zap(Tensor new, int default=1) -> Tensor
+      dispatch: {CPU: k}
+      outputs: empty_like(new)
+      cpp_no_default_args: [default]
+  expect: accept
+
+- name: atens-assumed-defaults-are-not-a-librarys
+  kind: ops
+  input: |
+    - func: lab::bernoulli.p(Tensor self, float p) -> Tensor
+      structured_delegate: bernoulli.out
+    - func: lab::bernoulli.out(Tensor self, float p, *, Tensor(a!) out) -> Tensor(a!)
+      structured: true
+      dispatch: {CPU: k}
+  expect: accept
+
+- name: overloads-share-a-kernel-with-two-results
+  kind: ops
+  input: |
+    - func: lab::zap.a(Tensor x, int n) -> Tensor
+      dispatch: {CPU: k}
+    - func: lab::zap.b(Tensor x, SymInt n) -> int
+      dispatch: {CPU: k}
+  expect: refuse
+  at: '3:9'
+  message: "'zap.b' and 'zap.a' would share the kernel at::native::k(const at::Tensor &, int64_t), but return different types"
+  fix: name another kernel under 'dispatch'

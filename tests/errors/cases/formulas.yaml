@@ -565,3 +565,17 @@
   at: '3:5'
   message: formulas cannot be given for the key 'AutogradCUDA' here
   fix: choose from Default, AutogradPrivateUse1
+
+- name: misspelt-flag
+  kind: ops
+  input: |
+    - func: lab::zap(Tensor self) -> Tensor
+      dispatch: {CPU: k}
+  formulas: |
+    - name: lab::zap(Tensor self) -> Tensor
+      output_differentiability: [Flase]
+      self: grad
+  expect: refuse
+  at: '2:30'
+  message: "'Flase' is neither True, False nor a condition on the arguments"
+  fix: did you mean 'False'?
