@@ -24,7 +24,7 @@ def edit(where, text):
         path.write_text(path.read_text().replace(line, line + text))
     else:
         with open(where.removeprefix("append to "), "a") as file:
-            file.write(f"\n{text}")
+            file.write(text)
 
 
 @pytest.mark.parametrize("page", sorted(path.name for path in (ROOT / "docs/tutorials").iterdir()))
