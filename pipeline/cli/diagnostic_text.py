@@ -8,7 +8,7 @@ from unicodedata import combining, east_asian_width
 from ..base.diagnostics import Diagnostic, Failure, Place
 from ..syntax.text import decode
 from ..system.files import read_file
-from ..system.paths import relative_if_possible
+from ..system.paths import relative_if_possible, with_slashes
 
 #: The most characters of an input's line that are shown.
 _LINE_WIDTH = 110
@@ -105,7 +105,8 @@ def github_annotation(diagnostic: Diagnostic) -> str:
     properties = ""
     place = diagnostic.place
     if place is not None:
-        path = _escaped(relative_if_possible(place.path, os.environ.get("GITHUB_WORKSPACE") or "."), "%\r\n:,")
+        in_workspace = relative_if_possible(place.path, os.environ.get("GITHUB_WORKSPACE") or ".")
+        path = _escaped(with_slashes(in_workspace), "%\r\n:,")
         properties = f" file={path},line={place.line},col={place.column},endColumn={place.column + place.width}"
     message = _escaped(f"{diagnostic.message}\n{diagnostic.fix}".rstrip(), "%\r\n")
     return f"::{diagnostic.severity}{properties}::{message}\n"

@@ -130,6 +130,9 @@ def _container_type(type: Type, item: str) -> str:
 def returned_value_type(type: Type, profile: Profile) -> str:
     if type.element is not None and can_return_unboxed(type, profile):
         return _container_type(type, returned_value_type(type.element, profile))
+    if type.base == "Scalar" and type.shape.startswith("["):
+        # The dispatcher refuses to compile a call that returns a vector of Scalars.
+        return IVALUE
     return value_type(type, profile)
 
 

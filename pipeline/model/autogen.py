@@ -89,6 +89,10 @@ def _schemas_to_generate(
             message = f"no out variant can be generated for '{origin.label}': it must return only new tensors"
             problems.error(message, requested[0].place, "write the out variant by hand, or remove 'autogen'")
             return None
+        if taken := [each for each in origin.schema.inputs if each.name in {out.name for out in schema.outs}]:
+            message = f"the generated out variant needs the name '{taken[0].name}' for its result"
+            problems.error(message, origin.located.at(taken[0], "name"), "rename this argument")
+            return None
         schemas.append(schema)
     if wants_functional and "functional" not in variants:
         schemas.append(functional_schema(origin.schema))

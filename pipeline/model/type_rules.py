@@ -108,6 +108,6 @@ def _returned_type_fault(type: Type) -> Fault | None:
         return None
     if type.size:
         return Fault(f"a returned list has no size, unlike '{type}'", f"write {type.element}[]")
-    if type.is_optional and (type.element.is_list or type.base == "Scalar"):
+    if type.base == "Scalar" or (type.is_optional and type.element.is_list):
         return Fault(f"'{type}' cannot be returned")
     return _returned_type_fault(type.element)

@@ -22,6 +22,7 @@ CALLS = {
     "f.table(x, {'a': torch.ones(3)}, {1: [7]})": "{'a': 3, 'nested': 7}",
     "f.lists(x, [None, y], [2.5, None], [[3, 4]])": "([True, False], [2.5, None], [2], 2.5, [3, 4])",
     "f.lists(x, None, [None], [[3, 4]], [])": "([], [None], None, None, [3, 4])",
+    "f.scalars([1, 2.5]), f.scalars([])": "(([2.5, 1], [1]), ([], None))",
     "f.turned(x, torch.manual_seed(3)), f.turned(x, torch.manual_seed(1), 1 + 1j)": "(6j, 1 + 1j)",
     "f.later(torch.futures.Future()), f.later(torch.jit.fork(torch.neg, y))": "(False, True)",
     "f.split(torch.tensor([1.0, 5.0]))": "(x[0], y[0])",

@@ -400,3 +400,14 @@
   at: '3:9'
   message: "'zap.b' and 'zap.a' would share the kernel at::native::k(const at::Tensor &, int64_t), but return different types"
   fix: name another kernel under 'dispatch'
+
+- name: autogen-with-an-input-called-out
+  kind: ops
+  input: |
+    - func: lab::zap(Tensor self, Tensor out) -> Tensor
+      dispatch: {CPU: k}
+      autogen: zap.out
+  expect: refuse
+  at: '1:38'
+  message: the generated out variant needs the name 'out' for its result
+  fix: rename this argument

@@ -50,6 +50,11 @@ std::tuple<c10::List<bool>, c10::List<optional<at::Scalar>>, optional<std::vecto
   return {flags, scalars, count, scalars.get(0), sizes.toListRef()[0].toIntVector()};
 }
 
+std::tuple<IValue, IValue> scalars(at::ArrayRef<at::Scalar> values) {
+  const std::vector<at::Scalar> reversed(values.rbegin(), values.rend());
+  return {reversed, values.empty() ? IValue() : IValue(values.slice(0, 1))};
+}
+
 c10::complex<double> turned(const Tensor&, at::Generator generator, c10::complex<double> by) {
   return by * double(generator.current_seed());
 }

@@ -12,6 +12,8 @@
   dispatch: {CPU: any::table}
 - func: export::lists(Tensor x, Tensor?[]? tensors, Scalar?[] scalars, SymInt[][] sizes, bool[] flags=[True,False]) -> (bool[], Scalar?[], int[]?, Scalar?, int[2])
   dispatch: {CPU: any::lists}
+- func: export::scalars(Scalar[] values) -> (Scalar[], Scalar[]?)
+  dispatch: {CompositeExplicitAutograd: any::scalars}
 - func: export::turned(Tensor x, Generator generator, complex by=2j) -> complex
   dispatch: {CPU: any::turned}
 - func: export::later(Future(Tensor) future) -> bool
