@@ -11,8 +11,9 @@ from ..base.diagnostics import Failure, Place, fail
 from .input_file import InputFile
 from .text import line_at
 
-#: Matches what follows a table's name in a statement that starts with it, and so assigns or changes the table.
-_CHANGE = r"(?: *(?::[^=\n]*)?[-+*|&^]?=(?!=)|\[[^\]\n]*\] *=(?!=)|\.\w+\()"
+_MUTATING_METHODS = r"add|append|clear|discard|extend|insert|pop|popitem|remove|setdefault|\w*update"
+#: Matches what follows a table's name where the table is assigned or changed.
+_CHANGE = rf"(?: *(?::[^=\n]*)?[-+*|&^]?=(?!=)|\[[^\]\n]*\] *=(?!=)|\.(?:{_MUTATING_METHODS})\()"
 #: Matches the start of a line that begins a statement at the top level.
 _STATEMENT_START = re.compile(r"\n(?=[^\s#)\]}])")
 _ONLY_TARGETS = re.compile(r"(?:\w+ *= *)*")

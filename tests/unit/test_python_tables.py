@@ -17,7 +17,7 @@ def members(source):
         'TABLE = ["a"]\nTABLE += ["b"]\n',
         'TABLE = {"a"}\nTABLE = {"b"}\n',
         'TABLE = {"a"}\nTABLE = TABLE | {"b"}\nTABLE_TWO = {"c"}\n',
-        'TABLE = {"a": 1}\nTABLE["b"] = 2\nOTHER = TABLE.keys()\n',
+        'TABLE = {"a": 1}\nTABLE["b"] = 2\nOTHER = (\n    TABLE.get("a")\n)\n',
     ],
 )
 def test_the_members_are_those_that_python_finds(source):
