@@ -20,3 +20,10 @@ def test_the_drop_in_keeps_its_file_names_and_shares_a_folder():
     }
     result = opforge("backend-stubs", "-s", "xla.yaml", "-o", "out", "--impl-path", write(Path("a.cpp"), ""))
     assert result.status == 1 and "XLANativeFunctions::abs" in result.err
+
+
+def test_the_configured_cache_size_applies():
+    backend("supported: [neg]")
+    write(Path("opforge.toml"), "cache-size = 1\n")
+    assert opforge("backend-stubs", "-s", "backend.yaml", "-o", "out").status == 0
+    assert opforge("cache", "stats", "--json").json["records"]["entries"] == 0

@@ -1,6 +1,7 @@
 """`opforge watch --compile`."""
 
 import pytest
+from support.commands import opforge
 from support.files import write
 from support.installed_torch import in_torch
 from support.marks import needs
@@ -31,4 +32,5 @@ def test_watch_compiles_after_each_save_and_outlives_a_failed_build(tmp_path, mo
 
         save_by_rename(header, "// A header of --headers is watched too.\n")
         assert next_report()["ok"] and next_report()["ok"]
+    assert "unknown dispatch key 'CPUU'" in opforge("explain", *options[:-1], "--keys", "CPUU").err
     assert in_torch(tmp_path / "k.so", "print(torch.ops.toy.f(1))") == ["3"]
