@@ -41,7 +41,7 @@ def test_a_new_operator_renders_only_its_family_and_a_removed_template_takes_its
 def test_a_file_cannot_take_the_path_of_another_output():
     write(Path("templates/files/PrivateUse1NativeFunctions.h.j2"), "mine")
     (error,) = errors("--backend", backend("supported: [neg]"), "--templates", "templates")
-    assert "PrivateUse1NativeFunctions.h" in error["message"]
+    assert error["message"].startswith("this template would write PrivateUse1NativeFunctions.h")
 
 
 @pytest.mark.parametrize(
