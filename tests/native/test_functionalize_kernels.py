@@ -11,7 +11,7 @@ from support.marks import needs
 from support.paths import SLOW
 from support.samples import ufunc
 
-from opforge.products.functionalize import aten
+from opforge.products import context
 
 pytestmark = [pytest.mark.compiles, needs("c++")]
 
@@ -47,7 +47,7 @@ def test_our_kernels_give_the_stock_results(tmp_path, monkeypatch):
     """In-place, out, list, factory and mutable operators, and views: in place, with many outputs, decomposed."""
     names = ["add", "cumsum", "_foreach_neg", "full", "_batch_norm_with_update", "sort", "split", "t", "narrow"]
     # One file, since most of the compiler's time goes to torch's headers.
-    monkeypatch.setattr(aten, "shard_of", lambda family, count: 0)
+    monkeypatch.setattr(context, "shard_of", lambda family, count: 0)
     out = generate_aten(tmp_path, torch_entries(*names))
     edit(out / "ViewMetaClasses.h", "#include", "#pragma once\n#include")
     parts = [out / "RegisterFunctionalization_0.cpp", out / "ViewMetaClasses.cpp", SLOW / "view_support.cpp"]
