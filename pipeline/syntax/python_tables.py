@@ -13,7 +13,7 @@ from .text import line_at
 
 _MUTATING_METHODS = r"add|append|clear|discard|extend|insert|pop|popitem|remove|setdefault|\w*update"
 #: Matches what follows a table's name where the table is assigned or changed.
-_CHANGE = rf"(?: *(?::[^=\n]*)?[-+*|&^]?=(?!=)|\[[^\]\n]*\] *=(?!=)|\.(?:{_MUTATING_METHODS})\()"
+_CHANGE = re.compile(rf"(?: *(?::[^=\n]*)?[-+*|&^]?=(?!=)|\[[^\]\n]*\] *=(?!=)|\.(?:{_MUTATING_METHODS})\()")
 #: Matches the start of a line that begins a statement at the top level.
 _STATEMENT_START = re.compile(r"\n(?=[^\s#)\]}])")
 _ONLY_TARGETS = re.compile(r"(?:\w+ *= *)*")
@@ -44,10 +44,13 @@ class PythonTables:
     def _statements_that_change(self, table: str) -> list[int]:
         """Returns where each top-level statement starts that assigns or changes the table."""
         starts = []
-        for match in re.finditer(rf"{table}\b({_CHANGE})?", self._text):
-            line_start = self._text.rfind("\n", 0, match.start()) + 1
-            before = self._text[line_start : match.start()].lstrip(" \t")
-            if before == "del " or (match[1] and _ONLY_TARGETS.fullmatch(before)):
+        end = 0
+        while (start := self._text.find(table, end)) >= 0:
+            end = start + len(table)
+            line_start = self._text.rfind("\n", 0, start) + 1
+            before = self._text[line_start:start].lstrip(" \t")
+            is_changed = _CHANGE.match(self._text, end) and _ONLY_TARGETS.fullmatch(before)
+            if is_changed or (before == "del " and self._text.startswith("[", end)):
                 while line_start > 1 and not _STATEMENT_START.match(self._text, line_start - 1):
                     line_start = self._text.rfind("\n", 0, line_start - 1) + 1
                 starts.append(line_start)

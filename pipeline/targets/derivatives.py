@@ -1,14 +1,15 @@
 """The part that formulas have in the stages, which is the same for ATen, a library and a backend."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..base.diagnostics import Problems
 from ..model.autograd.deriving import derive
 from ..model.autograd.matching import FamilyEntries
 from ..model.autograd.scope import AUTOGRAD, Scope
-from ..model.backend import Backend
 from ..model.operator import Operator
 from ..model.registration import IndexedFamily
 from ..products.autograd.reads import FORMULAS, TABLE_ROWS, formula_family
@@ -17,6 +18,9 @@ from ..profiles.profile import Profile
 from ..read.formulas import read_formulas
 from ..syntax.entries import Entry
 from .unit import Unit
+
+if TYPE_CHECKING:
+    from ..model.backend import Backend
 
 
 class Differentiation:
