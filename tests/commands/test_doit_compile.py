@@ -23,6 +23,7 @@ KERNELS = """
 """
 
 
+@pytest.mark.long
 def test_each_key_compiles_on_its_own_and_the_summary_counts_them_all(monkeypatch):
     monkeypatch.setenv("CXX", shutil.which("clang++") or "g++")
     monkeypatch.setenv("CXXFLAGS", "-O0")

@@ -42,8 +42,15 @@ def cold(text):
     return snapshot("cold")
 
 
-@pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
-@pytest.mark.parametrize("then", [AFTER, BEFORE], ids=["go-on", "go-back"])
+@pytest.mark.parametrize(
+    ("sent", "then"),
+    [
+        pytest.param(signal.SIGKILL, BEFORE, id="kill-and-go-back"),
+        pytest.param(signal.SIGINT, AFTER, id="ctrl-c-and-go-on"),
+        pytest.param(signal.SIGKILL, AFTER, id="kill-and-go-on", marks=pytest.mark.long),
+        pytest.param(signal.SIGINT, BEFORE, id="ctrl-c-and-go-back", marks=pytest.mark.long),
+    ],
+)
 def test_stopping_at_each_step_that_writes(sent, then):
     whole = {text: cold(text) for text in (BEFORE, AFTER)}
     for step in itertools.count():

@@ -115,6 +115,7 @@ def test_a_copied_cache_leaves_a_fresh_checkout_only_its_own_edit(checkout, tmp_
     assert [name.partition("_")[0] for name in fresh.build()["compiled"] if "ATen" in name] == ["ATen/RegisterCPU"]
 
 
+@pytest.mark.long
 def test_a_new_method_compiles_only_its_own_files_and_no_precompiled_header(checkout, monkeypatch):
     checkout.build()
     checkout.yaml.write_text(OPERATORS + BLEND, encoding="utf-8")

@@ -36,6 +36,7 @@ def test_parallel_for_uses_torchs_threads_and_a_template_keeps_its_name():
     assert in_torch("./ours.so", f"torch.set_num_threads(3); {ANSWER}") == ["103"]
 
 
+@pytest.mark.long
 def test_a_source_may_include_torch_extension_h_and_be_a_python_module(monkeypatch):
     monkeypatch.setenv("CXX", shutil.which("clang++") or "g++")
     monkeypatch.setenv("CXXFLAGS", "-O0")

@@ -133,6 +133,7 @@ def test_an_error_in_a_generated_line_leads_to_its_operator(prepare_cpu, stem, m
 
 
 @pytest.mark.compiles
+@pytest.mark.long
 def test_building_key_by_key_leaves_only_the_link(tmp_path, monkeypatch):
     monkeypatch.setenv("CXX", shutil.which("clang++") or "g++")
     monkeypatch.setenv("CXXFLAGS", "-O0")

@@ -39,6 +39,7 @@ WORKS_WITH_EVERY_SIZE = """
 
 
 @pytest.mark.parametrize("options", [(), ("--stable-abi",)], ids=["plain", "stable"])
+@pytest.mark.long
 def test_the_wheel_runs_without_its_sources_and_without_opforge(options):
     assert opforge("init", "ops", "project", "--name", "lab", *options).status == 0
     output_of(*PIP, "wheel", "--no-build-isolation", "--no-deps", "./project", **QUICKLY)

@@ -10,7 +10,7 @@ import yaml
 from support.commands import opforge, output_of, spawn
 from support.marks import needs
 
-pytestmark = [pytest.mark.compiles, needs("g++")]
+pytestmark = [pytest.mark.long, pytest.mark.compiles, needs("g++")]
 
 VENDOR = Path(__file__).with_name("vendor")
 CHECKS = re.findall(r"^def (\w+)\(\):", (VENDOR / "checks.py").read_text(), re.M)
