@@ -46,7 +46,7 @@ def write_backend(folder: Path, text: str, added: Sequence[str]) -> None:
 
 
 def compile_source(folder: Path, *arguments: str) -> Cost:
-    include = toolchain.find_torch().include_folders[0]
+    include = toolchain.find_torch().headers
     compiler = os.environ.get("CXX", "g++")
     return run([compiler, "-std=c++20", "-fPIC", "-isystem", include, "-I.", "-c", *arguments], folder)
 

@@ -104,7 +104,7 @@ class TorchgenBuild:
         self.folder = check_out(folder)
         self._ninja = [str(BIN / "ninja"), f"-j{cores()}"]
         torch, compiler = toolchain.find_torch(), toolchain.find_compiler()
-        self.compiler = [*compiler.command, *FLAGS, *ATEN_FLAGS, "-Iout", "-isystem", str(torch.include_folders[0])]
+        self.compiler = [*compiler.command, *FLAGS, *ATEN_FLAGS, "-Iout", "-isystem", str(torch.headers)]
         self.compiler += flags_from_environment("CXXFLAGS")
         self.libraries = [*toolchain.fast_linker_flags(compiler, ()), f"-L{torch.root}/lib", "-ltorch_cpu", "-lc10"]
         self.libraries.append(f"-Wl,-rpath,{torch.root}/lib")

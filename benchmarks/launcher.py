@@ -95,7 +95,7 @@ def measure(folder: Path) -> Iterator[Row]:
     generate = [BIN / "opforge", "generate", "--aten", "aten", "--out", "out", "--cache", "cache"]
     run(generate, folder)
     write_sources(folder)
-    (folder / "CMakeLists.txt").write_text(PROJECT.format(include=toolchain.find_torch().include_folders[0]))
+    (folder / "CMakeLists.txt").write_text(PROJECT.format(include=toolchain.find_torch().headers))
     settings = [f"-DCMAKE_MAKE_PROGRAM={BIN / 'ninja'}", f"-DCMAKE_CXX_COMPILER_LAUNCHER={launcher}"]
     run(["cmake", "-B", "build", "-G", "Ninja", *settings], folder)
     build(folder)

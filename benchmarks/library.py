@@ -32,7 +32,7 @@ def build_by_hand(folder: Path) -> float:
     torch, compiler = toolchain.find_torch(), toolchain.find_compiler()
     command = [*compiler.command, *FLAGS, *toolchain.fast_linker_flags(compiler, ()), "-shared", BY_HAND]
     libraries = [f"-L{torch.root}/lib", "-ltorch_cpu", "-lc10", "-Wl,--no-undefined"]
-    return run([*command, "-isystem", torch.include_folders[0], *libraries, "-o", "by_hand.so"], folder).seconds
+    return run([*command, "-isystem", torch.headers, *libraries, "-o", "by_hand.so"], folder).seconds
 
 
 def build_with_opforge(folder: Path) -> Iterator[float]:

@@ -69,7 +69,7 @@ class Commands:
         self._job = job
         self._compiler = compiler
         has_cuda = torch.has_library("torch_cuda") or any(cuda.is_cuda_source(u.source) for u in job.translation_units)
-        self._headers = {"torch": torch.include_folders[0], "python": Path(sysconfig.get_path("include"))}
+        self._headers = {"torch": torch.headers, "python": Path(sysconfig.get_path("include"))}
         if has_cuda:
             self._headers |= cuda.header_folders(torch)
         self._links = job.folder / "headers"

@@ -84,7 +84,7 @@ def _are_stock_frames(run: Run, names: Iterable[str]) -> bool:
 
 def _with_stock_tensor(job: CompileJob, generated: Collection[TranslationUnit], torch: Torch) -> CompileJob:
     for name in _TENSOR_HEADERS:
-        write_if_changed(job.stock_tensor_folder / name, (torch.include_folders[0] / name).read_bytes())
+        write_if_changed(job.stock_tensor_folder / name, (torch.headers / name).read_bytes())
     units = [
         replace(unit, headers=Headers.STOCK_TENSOR) if unit in generated and unit.headers is Headers.GENERATED else unit
         for unit in job.translation_units

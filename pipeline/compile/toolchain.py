@@ -23,14 +23,16 @@ _VERSION_LINE = re.compile(r"^(?:Target: |.*\b(?:gcc|clang) version ).*", re.MUL
 
 
 class Torch(NamedTuple):
-    """An installed torch, as a folder of headers and libraries."""
+    """An installed torch."""
 
+    #: The Python package, whose `lib` has the libraries.
     root: Path
+    headers: Path
 
     @property
     def include_folders(self) -> list[Path]:
         """The folders for the compiler's include path. The first one contains the others."""
-        return [self.root / "include", self.root / "include/torch/csrc/api/include"]
+        return [self.headers, self.headers / "torch/csrc/api/include"]
 
     @property
     def version(self) -> str:
@@ -45,7 +47,7 @@ class Torch(NamedTuple):
 
     @property
     def uses_openmp(self) -> bool:
-        return "#define AT_PARALLEL_OPENMP 1" in (self.include_folders[0] / "ATen/Config.h").read_text("utf-8")
+        return "#define AT_PARALLEL_OPENMP 1" in (self.headers / "ATen/Config.h").read_text("utf-8")
 
     def has_library(self, name: str) -> bool:
         return (self.root / "lib" / f"lib{name}.so").exists()
@@ -66,14 +68,15 @@ def find_torch() -> Torch:
     folder = installed_package("torch")
     if folder is None:
         raise fail("compiling needs torch, which is not installed", fix="install it: pip install torch")
-    torch = Torch(Path(folder))
-    has_headers = (torch.include_folders[0] / "torch/library.h").exists()
-    if not has_headers or not torch.has_library("torch_cpu"):
-        raise fail(
-            f"the torch in {torch.root} has no C++ headers, or no libtorch_cpu.so",
-            fix="install a Linux wheel: pip install torch",
-        )
-    return torch
+    library = Path(folder, "lib/libtorch_cpu.so")
+    # A wheel holds its headers. conda's package links to the libraries in the environment, which has the headers too.
+    for headers in (Path(folder, "include"), library.resolve().parent.parent / "include"):
+        if library.exists() and (headers / "torch/library.h").exists():
+            return Torch(Path(folder), headers)
+    raise fail(
+        f"the torch in {folder} has no C++ headers, or no libtorch_cpu.so",
+        fix="install a Linux wheel: pip install torch",
+    )
 
 
 def find_compiler() -> Compiler:
