@@ -21,9 +21,6 @@ def choose_keys(
 
     asked = settings.compile.keys
     if not asked:
-        if obstacles:
-            message = f"this torch and toolchain cannot build {', '.join(sorted(obstacles))}"
-            notes.append(Diagnostic(f"{message}, which the library leaves out", severity="note"))
         return sorted(name for name in generated_keys if name not in obstacles)
 
     for name in asked:

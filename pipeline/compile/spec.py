@@ -76,6 +76,12 @@ def library_spec(run: Run, torch: Torch) -> LibrarySpec:
         difference = compare_with_wheel(aten, run.inputs.files, keys)
         notes += _check_against_wheel(difference, run.inputs.version, torch, overlay=options.overlay)
 
+    # An overlay leaves every key that was not edited to the wheel, so it lacks nothing without those.
+    wanted_keys = generated_keys & difference.edited_keys if difference and options.overlay else generated_keys
+    if not options.keys and (left_out := sorted(wanted_keys.difference(keys))):
+        message = f"this torch and toolchain cannot build {', '.join(left_out)}, which the library leaves out"
+        notes.append(Diagnostic(message, severity="note"))
+
     path = Path(options.library).absolute() if options.library else _default_path(code, overlay=options.overlay)
     return LibrarySpec(
         path, code, keys, working_folder, user_sources, include_folders, prebuilt, difference, remote, launcher, notes

@@ -44,6 +44,8 @@ class WheelDifference:
     changed: dict[str, set[RegistrationName]] = field(default_factory=dict)
     #: The same for the kernels that formulas give, if the run has read any.
     derivatives: dict[str, set[RegistrationName]] = field(default_factory=dict)
+    #: Every dispatch key on which a registration differs, whether or not the library holds that key.
+    edited_keys: set[str] = field(default_factory=set)
     #: The names of the backward nodes that are new or differ, by family.
     nodes: dict[str, list[str]] = field(default_factory=dict)
     #: The labels of the operators whose C++ signature is not the wheel's. Registering a kernel for one of them would
@@ -154,12 +156,14 @@ class _Comparison:
 
     def _compare_registrations(self, stock_family: IndexedFamily | None, family: IndexedFamily) -> None:
         context = self._aten.context.with_values(self._aten.family_unit(family.name).values)
-        stock_wrappers = {} if stock_family is None else _wrappers(stock_family, self._keys, context)
-        wrappers = _wrappers(family, self._keys, context)
-        changed = {name for name, definition in wrappers.items() if stock_wrappers.get(name) != definition}
-        if changed:
+        stock_wrappers = {} if stock_family is None else _wrappers(stock_family, context)
+        wrappers = _wrappers(family, context)
+        edited = {name for name in stock_wrappers | wrappers if stock_wrappers.get(name) != wrappers.get(name)}
+        self.difference.edited_keys |= {name.key for name in edited}
+        in_library = {name for name in edited if name.key in self._keys}
+        if changed := in_library & wrappers.keys():
             self.difference.changed[family.name] = changed
-        self._report_lost(stock_wrappers.keys() - wrappers.keys(), family)
+        self._report_lost(in_library - wrappers.keys(), family)
 
     def _compare_derivatives(self, stock_family: IndexedFamily | None, family: IndexedFamily) -> None:
         from .wheel_derivatives import changed_nodes, derivative_texts
@@ -201,17 +205,16 @@ def _ufunc_loops(operator: Operator) -> dict[str, object]:
     return {kind: (loop.name, loop.dtypes) for kind, loop in operator.ufunc_loops.items()}
 
 
-def _wrappers(family: IndexedFamily, keys: Collection[str], context: Context) -> dict[RegistrationName, str]:
+def _wrappers(family: IndexedFamily, context: Context) -> dict[RegistrationName, str]:
     """Returns the definition of each registration's wrapper. It is empty where the schema alone gives the kernel."""
     definitions = {}
     for registration in family.registrations:
         key = registration.key
-        if key.built_in and key.name in keys:
+        if key.built_in:
             name = RegistrationName(key.name, registration.operator.label)
             definitions[name] = wrapper_of(registration, context).definition
     for key_name, product in _SCHEMA_DRIVEN_KEYS.items():
-        if key_name in keys:
-            fragments = [item for item in product.emit(family, context) if isinstance(item, Fragment)]
-            for label in registered_labels(fragments):
-                definitions[RegistrationName(key_name, label)] = ""
+        fragments = [item for item in product.emit(family, context) if isinstance(item, Fragment)]
+        for label in registered_labels(fragments):
+            definitions[RegistrationName(key_name, label)] = ""
     return definitions

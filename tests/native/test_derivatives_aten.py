@@ -31,7 +31,7 @@ OPERATORS = """
 
 - func: murk(Tensor self) -> Tensor
   dispatch:
-    CPU: murk
+    CPU, CUDA: murk
 """
 FORMULAS = """
 - name: blend(Tensor self, Tensor other, float weight=0.5) -> Tensor
@@ -53,7 +53,8 @@ SINE = "- name: sin(Tensor self) -> Tensor\n  self: grad * self.cos().conj()\n"
 def build_overlay(folder, *more_sources):
     options = ("--aten", "aten/src/ATen", "--overlay", "--sources", "kernels.cpp", *more_sources)
     places = ("--out", "out", "--cache", "cache", "--library", "libblend.so")
-    return spawn("opforge", "compile", *options, *places, "--json", cwd=folder, CXX="clang++", CXXFLAGS="-O0")
+    tools = {"CXX": "clang++", "CXXFLAGS": "-O0", "CUDA_HOME": "no-toolkit"}
+    return spawn("opforge", "compile", *options, *places, "--json", cwd=folder, **tools)
 
 
 def with_overlay(folder, code):
@@ -74,6 +75,10 @@ def checkout(tmp_path_factory):
     assert result.status == 0 and "warning" not in result.err, result.err
     assert Path(result.json["python_module"]).name == "blend_overlay.py"
     return folder
+
+
+def test_an_overlay_mentions_only_the_edited_ones_of_the_keys_that_it_leaves_out(checkout):
+    assert "cannot build CUDA, which the library leaves out" in build_overlay(checkout).err
 
 
 def test_an_overlay_gives_a_new_operator_its_gradient_and_its_python_names(checkout):
