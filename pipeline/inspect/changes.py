@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from ..base import digest
 from ..base.diagnostics import Place
 from ..base.forms import Form
+from ..base.wording import first_few
 from ..build.run import Run
 from ..link.declarations import user_frames_of
 from ..store.history import load_last_run
@@ -19,8 +20,6 @@ from .unit_changes import Change, changes_of, removed_entries, salt_in
 
 __all__ = ["Change", "Comparison", "input_changes", "reasons_by_path"]
 
-#: The reason of one output names this many changes at most, and counts the rest.
-_MOST_CAUSES_NAMED = 3
 _UNFINISHED = "the last run did not finish"
 
 
@@ -59,7 +58,7 @@ class Comparison:
         reasons = {}
         for path in paths:
             if path in self._changed_outputs:
-                reasons[path] = _listed(self._causes_of(path))
+                reasons[path] = first_few(self._causes_of(path), ", ")
             elif path in unwritten:
                 reasons[path] = _UNFINISHED
             elif self._run.folder.has(path):
@@ -164,10 +163,3 @@ class Comparison:
 
 def _frame_edit(name: str) -> str:
     return f"the frame {name} was edited"
-
-
-def _listed(causes: list[str]) -> str:
-    text = ", ".join(causes[:_MOST_CAUSES_NAMED])
-    if len(causes) > _MOST_CAUSES_NAMED:
-        text += f" and {len(causes) - _MOST_CAUSES_NAMED} more"
-    return text

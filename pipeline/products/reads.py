@@ -10,6 +10,7 @@ from types import MappingProxyType
 from typing import Generic, NamedTuple, TypeVar
 
 from ..base import digest
+from ..model.names import family_of
 from ..profiles.profile import Profile
 from ..syntax.entries import Entry
 from .input_files import InputFiles
@@ -75,3 +76,8 @@ class EntriesRead(Read[Sequence[Entry]]):
 
 #: The entries that define the operators of the unit's own family.
 OPERATORS = EntriesRead("operators", lambda project: project.families)
+
+
+def family_of_entry(entry: Entry) -> str:
+    """Returns the family whose unit reads an entry. One that is too broken to have a name is a family of its own."""
+    return family_of(entry.name) or f"<line {entry.line}>"

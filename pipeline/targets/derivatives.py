@@ -12,8 +12,8 @@ from ..model.autograd.matching import FamilyEntries
 from ..model.autograd.scope import AUTOGRAD, Scope
 from ..model.operator import Operator
 from ..model.registration import IndexedFamily
-from ..products.autograd.reads import FORMULAS, TABLE_ROWS, formula_family
-from ..products.reads import Read
+from ..products.autograd.reads import FORMULAS, TABLE_ROWS
+from ..products.reads import Read, family_of_entry
 from ..profiles.profile import Profile
 from ..read.formulas import read_formulas
 from ..syntax.entries import Entry
@@ -31,14 +31,14 @@ class Differentiation:
     def __init__(self, entries: Sequence[Entry], scope: Scope) -> None:
         self._scope = scope
         #: The families that have entries. Each needs a unit, if only to report that its operator does not exist.
-        self.families = set(map(formula_family, entries))
+        self.families = set(map(family_of_entry, entries))
 
     def parse(self, unit: Unit, problems: Problems) -> FamilyEntries | None:
         """Returns None if one of the family's own entries has an error. Other entries report theirs in their units."""
         entries = FamilyEntries([], [])
         is_sound = True
         for entry in unit.read(FORMULAS):
-            is_own = formula_family(entry) == unit.name
+            is_own = family_of_entry(entry) == unit.name
             formulas = read_formulas(entry, self._scope.other_keys, problems if is_own else Problems())
             if formulas is None:
                 is_sound = is_sound and not is_own

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from ..base.diagnostics import fail
 from ..base.limits import MAX_FAMILY_ENTRIES
-from ..model.names import family_of
 from ..model.operator import Family, Group, Operator
+from ..products.reads import family_of_entry
 from ..syntax.entries import Entry
 
 
@@ -13,11 +13,7 @@ def by_family(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
     """Returns the entries by their family's name, in file order within each family. It parses none of them."""
     families: dict[str, list[Entry]] = {}
     for entry in entries:
-        name = family_of(entry.name)
-        if not name:
-            # An entry that is too broken to have a name is a family of its own.
-            name = f"<line {entry.line}>"
-        members = families.setdefault(name, [])
+        members = families.setdefault(family_of_entry(entry), [])
         members.append(entry)
         if len(members) > MAX_FAMILY_ENTRIES:
             raise fail(f"'{entry.name}' has more than the limit of {MAX_FAMILY_ENTRIES:,} variants", entry.place)

@@ -7,13 +7,10 @@ from doit.dependency import UptodateCalculator
 from doit.task import Task
 
 from ..base.diagnostics import Failure
-from ..base.wording import counted
+from ..base.wording import counted, first_few
 from ..system.paths import relative_if_possible
 from .note import Outcome, find_note, note_of
 from .session import Session
-
-#: A reason names this many things at most, and counts the rest.
-_MOST_NAMED = 3
 
 
 class Status(UptodateCalculator):  # type: ignore[misc]
@@ -206,7 +203,4 @@ class ObjectsStatus(LinkStatus):
 
 
 def _some_of(reasons: Sequence[str]) -> str:
-    text = "; ".join(reasons[:_MOST_NAMED])
-    if len(reasons) > _MOST_NAMED:
-        text += f"; and {len(reasons) - _MOST_NAMED} more"
-    return text
+    return first_few(reasons, "; ")

@@ -8,6 +8,7 @@ from ...model.autograd.formulas import FOREACH_PREFIX
 from ...model.operator import Family, Operator
 from ..context import BANNER, Context, fact_about, shard_of
 from ..library_blocks import impl_line, needs_block
+from ..support_headers import fixed_header_form
 
 
 def single_file(name: str) -> Output:
@@ -36,7 +37,7 @@ def single_file_form(name: str, slots: Mapping[str, Slot], frame: OwnFrame | Non
 
 def support_form(name: str, template: str, context: Context) -> Form:
     text = context.render(template, banner=BANNER, is_in_tree=True)
-    return single_file_form(name, {"text": Slot(text)}, OwnFrame("${text}\n"))
+    return fixed_header_form(_form_name(name), text, always=(single_file(name).path,))
 
 
 def shard_form(

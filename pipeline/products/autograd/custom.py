@@ -7,6 +7,7 @@ from ...base.locations import Step
 from ...model.registration import IndexedFamily
 from ..context import BANNER, Context, shard_among
 from ..product import Product
+from ..support_headers import fixed_header_form
 from ..unity import DERIVATIVES_FORM
 from .standalone import SLOT, family_fragments, support_text
 from .style import BACKEND, LIBRARY, AutogradStyle
@@ -21,7 +22,7 @@ def _forms(
 
     Formulas see the names of `namespace`, and those of the `used` ones.
     """
-    yield Form(_SUPPORT_FORM, OwnFrame("${text}\n"), {"text": Slot(support_text(context))}, Step.HEADERS, (support,))
+    yield fixed_header_form(_SUPPORT_FORM, support_text(context), always=(support,))
     frame = context.render(
         "autograd/standalone.cpp.j2",
         banner=BANNER,

@@ -7,12 +7,7 @@ from ...model.autograd.node_names import node_stem
 from ...model.autograd.tables import TABLE_FILES, TABLES_OF_OVERLOADS, Row
 from ...model.names import family_of, likely_base
 from ...syntax.entries import Entry
-from ..reads import EntriesRead, Project, Read
-
-
-def formula_family(entry: Entry) -> str:
-    """Returns the family whose unit reports an entry's mistakes. An entry without a name is a family of its own."""
-    return family_of(entry.name) or f"<line {entry.line}>"
+from ..reads import EntriesRead, Project, Read, family_of_entry
 
 
 def _select_formulas(project: Project) -> Mapping[str, Sequence[Entry]]:
@@ -24,7 +19,7 @@ def _select_formulas(project: Project) -> Mapping[str, Sequence[Entry]]:
         positions_by_stem.setdefault(stem, []).append(position)
     positions_by_family: dict[str, set[int]] = {}
     for entry, stem in zip(entries, stems, strict=True):
-        family = formula_family(entry)
+        family = family_of_entry(entry)
         for reader in (family, FOREACH_PREFIX + family):
             positions_by_family.setdefault(reader, set()).update(positions_by_stem[stem])
     return {family: [entries[each] for each in sorted(positions)] for family, positions in positions_by_family.items()}

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from ...base.forms import Emitted, Form, Fragment, OwnFrame, Slot, UserFrame
-from ...base.locations import Step
 from ...model.registration import META_ROUTES, IndexedFamily, Registration, Route
 from ...profiles.profile import NON_FUNCTIONAL, DispatchKey
 from ..api.kernels import declaration_block, declarations
@@ -12,7 +11,7 @@ from ..context import BANNER, SUPPORT_HEADER, Context, shard_among
 from ..mutation_tracking import tracking_includes
 from ..native_aot import AOT_HOOKS
 from ..product import Product
-from ..support_headers import SupportHeader
+from ..support_headers import SupportHeader, fixed_header_form
 from . import existing
 from .described import SHAPE_HEADER, defers_to_functional
 from .entry_points import entry_point_forms, entry_points, has_entry_points
@@ -50,10 +49,8 @@ def _always_has_files(key: DispatchKey, context: Context) -> bool:
 
 def _support_form(context: Context) -> Form:
     includes = support_includes(has_user_code=context.has_overrides)
-    # The text is a slot's, so that a `$` in an override of its template stays text.
-    slots = {"text": Slot(context.render("support/header.h.j2", banner=BANNER, support_includes=includes))}
-    path = context.layout.path_prefix + SUPPORT_HEADER
-    return Form(SUPPORT_HEADER, OwnFrame("${text}\n"), slots, Step.HEADERS, always=(path,))
+    text = context.render("support/header.h.j2", banner=BANNER, support_includes=includes)
+    return fixed_header_form(SUPPORT_HEADER, text, always=(context.layout.path_prefix + SUPPORT_HEADER,))
 
 
 def _form_name(key: DispatchKey) -> str:
