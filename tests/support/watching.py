@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager
 
 from support.files import write
@@ -14,6 +15,8 @@ from support.files import write
 #: How many seconds `watch` may take to report one run, which may compile, or to stop.
 WATCH_TIME_LIMIT = 120
 WATCHED_OPS = "- func: toy::f(Tensor x) -> Tensor\n  dispatch: {CPU: first}\n"
+#: Windows' codes for a file that another process has open, and for a folder that still holds such a file.
+_IN_USE = (5, 32, 145)
 #: A shell starts a background job with SIGINT ignored, and every process under that job inherits the setting.
 _WITH_CTRL_C = """
 import signal
@@ -58,6 +61,26 @@ def watching(*arguments):
         process.wait(WATCH_TIME_LIMIT)
 
 
+def when_not_in_use(operation, *paths):
+    """Renames or removes paths that `watch` may be looking at. Windows refuses that during even a `stat`."""
+    deadline = time.monotonic() + WATCH_TIME_LIMIT
+    while True:
+        try:
+            return operation(*paths)
+        except OSError as error:
+            if getattr(error, "winerror", None) not in _IN_USE or time.monotonic() > deadline:
+                raise
+        time.sleep(0.01)
+
+
+def wait_until_gone(folder):
+    """On Windows, a removed folder stays until `watch` lets go of it, and no new one can take its name before that."""
+    deadline = time.monotonic() + WATCH_TIME_LIMIT
+    while folder.name in os.listdir(folder.parent):
+        assert time.monotonic() < deadline, "watch still holds the removed folder"
+        time.sleep(0.01)
+
+
 def save_by_rename(path, text):
     """Saves as most editors do, by writing another file and renaming it."""
-    os.replace(write(path.with_name(".draft"), text), path)
+    when_not_in_use(os.replace, write(path.with_name(".draft"), text), path)
